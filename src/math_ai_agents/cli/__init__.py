@@ -1,0 +1,60 @@
+"""The `maa` command. Each module here adds its commands with `register(app)`.
+
+A module imports numerics only inside its commands, so that `maa --help` is instant.
+Exit status: 0 success, 1 a check failed, 2 bad input, 130 interrupted.
+"""
+
+import io
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from math_ai_agents import __version__
+from math_ai_agents.errors import InputError, printable
+from math_ai_agents.progress import showing_progress
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"maa-lab {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """The mathematics of agents that plan and learn: how wrong is this value, and can I act
+    on it?"""
+
+
+def application() -> typer.Typer:
+    """The command with all its subcommands."""
+    app = typer.Typer(
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("_"):
+            import_module(f"{__name__}.{module.name}").register(app)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run `maa` and exit with its status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    try:
+        with showing_progress():
+            application()(arguments, prog_name="maa")
+    except InputError as error:
+        print("Error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,84 @@
+"""Compiling loops with numba: cached on disk, free of the GIL, and stoppable with Ctrl-C."""
+
+import ctypes
+import hashlib
+import inspect
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding
+import numba
+from llvmlite import ir
+from numba.core.caching import FunctionCache
+from numba.extending import intrinsic, is_jitted
+
+
+def _source_files(function: Any, seen: set[Any]) -> Iterator[str]:
+    """The files of a function and of every compiled function that it calls."""
+    seen.add(function)
+    yield inspect.getfile(function)
+    for name in function.__code__.co_names:
+        callee = function.__globals__.get(name)
+        if is_jitted(callee) and callee.py_func not in seen:
+            yield from _source_files(callee.py_func, seen)
+
+
+class _CacheOfAllSources(FunctionCache):
+    """Numba checks only a function's own file, and would go on running an edited callee."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        files = sorted(set(_source_files(self._py_func, set())))
+        digest = hashlib.sha256(b"".join(Path(file).read_bytes() for file in files)).hexdigest()
+        return (*super()._index_key(sig, codegen), digest)
+
+
+def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """`@compiled`, or `@compiled(inline="always")` with any other option of `numba.njit`."""
+    if function is None:
+        return partial(compiled, **options)
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # With no writable folder anywhere, numba raises this, and each process compiles for itself.
+    with suppress(RuntimeError):
+        dispatcher._cache = _CacheOfAllSources(function)
+    return dispatcher
+
+
+# Compiled code cannot see a signal, so it polls one byte. It finds the byte by name, because
+# an address would be wrong in the next process that loads the cache.
+_HALT_SYMBOL = "math_ai_agents_halt"
+_halt = ctypes.c_int8(0)
+_halt_lock = threading.Lock()
+llvmlite.binding.add_symbol(_HALT_SYMBOL, ctypes.addressof(_halt))
+
+
+@intrinsic
+def _halt_requested(typing_context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flag = builder.module.globals.get(_HALT_SYMBOL)
+        if flag is None:
+            flag = ir.GlobalVariable(builder.module, ir.IntType(8), _HALT_SYMBOL)
+        return builder.load_atomic(flag, "monotonic", 1)
+
+    return numba.int8(), generate
+
+
+@compiled(inline="always")
+def stop_if_interrupted() -> None:
+    """Call this now and then in a long compiled loop that runs under `many_runs`."""
+    if _halt_requested():  # type: ignore[call-arg]
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def halting() -> Iterator[None]:
+    """While this is open, `stop_if_interrupted` raises, in every thread."""
+    with _halt_lock:
+        _halt.value = 1
+        try:
+            yield
+        finally:
+            _halt.value = 0

@@ -1,0 +1,1 @@
+"""Seeds, many runs, intervals, and scoring against exact values."""

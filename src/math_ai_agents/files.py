@@ -1,0 +1,120 @@
+"""Reading text and JSON within limits, and writing files atomically."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from math_ai_agents.errors import InputError, check_limit, shown
+
+MAX_TEXT_BYTES = 256 * 2**20
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".jsonl", ".ndjson")
+DATA_SUFFIXES = (".json", ".npz", *TABLE_SUFFIXES)
+
+
+def names_a_file(value: object) -> bool:
+    """Whether an input's value is a path rather than a name or inline data."""
+    return isinstance(value, os.PathLike) or (
+        isinstance(value, str) and value.lower().endswith(DATA_SUFFIXES)
+    )
+
+
+def existing_file(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> Path:
+    """The path of a regular, readable file of at most `limit` bytes."""
+    found = Path(os.path.expanduser(path))
+    if not os.path.isfile(found):
+        cause = "is not a regular file" if os.path.exists(found) else "does not exist"
+        raise InputError(f"{found} {cause}.")
+    if not os.access(found, os.R_OK):
+        raise InputError(f"{found} cannot be read: permission denied.")
+    check_limit(f"Bytes in {found}", found.stat().st_size, limit)
+    return found
+
+
+def decode(data: bytes) -> str:
+    """Text saved as UTF-8, as Windows-1252, or in any encoding with a byte-order mark."""
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> str:
+    """The text of a file that a user saved."""
+    return decode(existing_file(path, limit).read_bytes())
+
+
+def parse_json(text: str, source: object) -> Any:
+    """JSON in which no key is repeated. `source` names the text in a message."""
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in mapping:
+                raise ValueError(f"the key {shown(key)} appears twice in one object; keep one")
+            mapping[key] = value
+        return mapping
+
+    if not text.strip():
+        raise InputError(f"{source} is empty; it should hold JSON.")
+    try:
+        return json.loads(text, object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        near = text[max(0, error.pos - 20) : error.pos + 20]
+        raise InputError(
+            f"{source}, line {error.lineno}, column {error.colno}: not valid JSON "
+            f"({error.msg}) near {shown(near)}. JSON takes straight double quotes, "
+            "no comments and no comma after the last item."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{source} is nested too deeply to be an input.") from None
+    except ValueError as error:
+        raise InputError(f"{source}: {error}.") from None
+
+
+def read_json(path: str | os.PathLike[str]) -> Any:
+    """The contents of a JSON file that a user saved."""
+    return parse_json(read_text(path), path)
+
+
+def file_sha256(path: str | os.PathLike[str]) -> str:
+    """The SHA-256 of a file's bytes, read in pieces."""
+    with open(os.path.expanduser(path), "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A temporary path that becomes `path` if the block succeeds, and vanishes if it fails."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise InputError(f"Cannot write {path}: it is not a regular file.")
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        with open(draft, "rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+    finally:
+        if os.path.exists(draft):
+            draft.unlink()
+
+
+def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Write the whole file or leave it as it was. Text is UTF-8 with LF line ends."""
+    with replacing(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def spreadsheet_text(text: str) -> str:
+    """Text for a CSV cell that a spreadsheet will not run as a formula."""
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,1 @@
+"""The mathematics: plain functions of arrays, with no files, prose or plots."""

@@ -1,0 +1,1 @@
+"""Finite decision processes: the World type, built-in worlds, samplers and readers."""

@@ -1,0 +1,158 @@
+"""Numbers, probabilities and names, as people type them."""
+
+import math
+import numbers
+import re
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from math_ai_agents.errors import InputError, check_limit, shown
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Label = int | str
+
+ROW_TOLERANCE = 1e-5
+MAX_MAGNITUDE = 1e100  # squares and long sums of such numbers still fit in a float
+MAX_ENTRIES = 200_000_000
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_FLAGS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
+}
+
+
+def _typed_number(text: str) -> float:
+    text = text.strip().replace("−", "-")
+    if text.endswith("%"):
+        return float(text[:-1]) / 100
+    top, slash, bottom = text.partition("/")
+    return float(top) / float(bottom) if slash else float(text)
+
+
+def as_number(value: Any, where: str) -> float:
+    """A finite number, from a number or from text such as `0.6`, `60%` or `3/5`."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    try:
+        if isinstance(value, bool | np.bool_) or not isinstance(value, str | numbers.Number):
+            raise TypeError
+        number = _typed_number(value) if isinstance(value, str) else float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, ArithmeticError):
+        number = math.nan
+    if not abs(number) <= MAX_MAGNITUDE:
+        raise InputError(
+            f"{where}: found {shown(value)}; expected a finite number such as 0.6, 60% or 3/5, "
+            f"at most {MAX_MAGNITUDE:g} in size."
+        )
+    return number
+
+
+def as_array(value: Any, where: str, dimensions: Iterable[int]) -> Floats:
+    """A non-empty rectangular array of finite numbers, with one of the given dimensions."""
+    dimensions = tuple(dimensions)
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise InputError(f"{where}: its rows differ in length; they must all match.") from None
+    if array.ndim not in dimensions or array.size == 0:
+        found = f"shape {array.shape}" if array.ndim else shown(value)
+        wanted = " or ".join(map(str, dimensions))
+        raise InputError(f"{where}: found {found}; expected a {wanted}-dimensional array.")
+    check_limit(f"Entries in {where}", array.size, MAX_ENTRIES)
+    if array.dtype.kind in "iuf":
+        array = array.astype(np.float64, copy=False)
+        if not -MAX_MAGNITUDE <= array.min() <= array.max() <= MAX_MAGNITUDE:
+            index = np.argwhere(~(np.abs(array) <= MAX_MAGNITUDE))[0].tolist()
+            as_number(array[tuple(index)], f"{where}{index}")
+        return array
+    cells = np.ndenumerate(np.asarray(value, dtype=object))
+    typed = [as_number(cell, f"{where}{list(index)}") for index, cell in cells]
+    return np.reshape(typed, array.shape)
+
+
+def as_flag(value: Any, where: str) -> bool:
+    """True or false, from a boolean, 1 or 0, or a word such as `TRUE` or `no`."""
+    flag = _FLAGS.get(str(value).strip().lower())
+    if flag is None:
+        raise InputError(f"{where}: found {shown(value)}; expected true or false (or yes, 1, …).")
+    return flag
+
+
+def as_label(value: Any, where: str) -> Label:
+    """The name of a state or an action. Names are compared as text: 7 is "7" but not "007"."""
+    if isinstance(value, str) and value.strip():
+        return value.strip()
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if is_number and abs(value) < 1e30:
+        return int(value) if value == int(value) else str(value)
+    raise InputError(f"{where}: found {shown(value)}; expected a name: text or a whole number.")
+
+
+def is_integer_label(label: Label) -> bool:
+    """Whether a name is a whole number, written the one plain way."""
+    return isinstance(label, int) or _INTEGER.fullmatch(label) is not None
+
+
+def ordered_labels(labels: Iterable[Label]) -> tuple[Label, ...]:
+    """The distinct names: by value when all are integers, otherwise by first appearance."""
+    first: dict[str, Label] = {}
+    for label in labels:
+        first.setdefault(str(label), label)
+    distinct = tuple(first.values())
+    return tuple(sorted(distinct, key=int)) if all(map(is_integer_label, distinct)) else distinct
+
+
+def check_sums(sums: Floats, where: Callable[[int], str], row: Callable[[int], Floats]) -> None:
+    """Refuse the first row of probabilities that does not sum to one within the tolerance."""
+    wrong = np.flatnonzero(~(np.abs(sums - 1) <= ROW_TOLERANCE * (1 + 1e-9)))
+    if not wrong.size:
+        return
+    index = int(wrong[0])
+    hint = ""
+    if abs(sums[index] - 100) < 0.5:
+        hint = " If these are percentages, write them as 60%."
+    elif abs(sums[index] - 1) < 0.02:
+        for probability in row(index)[:100]:
+            fraction = Fraction(probability).limit_denominator(12)
+            if 1e-9 < abs(fraction - probability) < 0.005 and fraction.denominator > 2:
+                hint = f' If {probability:g} stands for {fraction}, write it as "{fraction}".'
+                break
+    raise InputError(
+        f"{where(index)}: the probabilities sum to {sums[index]:.10g}, "
+        f"and must sum to 1 within {ROW_TOLERANCE:g}.{hint}"
+    )
+
+
+def refuse_transposed(array: Floats, where: str) -> None:
+    """Refuse transition probabilities that sum to one down the columns, not along the rows."""
+    if array.ndim < 2 or array.shape[0] != array.shape[-1]:
+        return
+    rows = array.sum(axis=-1).ravel()
+    off = np.abs(rows - 1) > ROW_TOLERANCE
+    if off.any() and np.all(np.abs(array.sum(axis=0) - 1) <= ROW_TOLERANCE):
+        raise InputError(
+            f"{where} looks transposed: its columns sum to 1, but row {off.argmax()} sums to "
+            f"{rows[off.argmax()]:.10g}. Each row must list the chances of the next states."
+        )
+
+
+def as_probabilities(value: Any, where: str, dimensions: Iterable[int] = (1,)) -> Floats:
+    """A distribution, or a matrix with one in each row, rescaled to sum to one."""
+    array = as_array(value, where, dimensions)
+    if array.min() < 0:
+        index = np.argwhere(array < 0)[0].tolist()
+        raise InputError(
+            f"{where}{index}: found {array[tuple(index)]:g}; a probability cannot be negative."
+        )
+    refuse_transposed(array, where)
+    rows = array.reshape(-1, array.shape[-1])
+    sums = rows.sum(axis=1)
+    check_sums(sums, lambda i: f"{where}, row {i}" if array.ndim > 1 else where, rows.__getitem__)
+    return (rows / sums[:, None]).reshape(array.shape)

@@ -1,0 +1,168 @@
+"""The one type that holds every finite decision process.
+
+Three levels, each stored flat and in order:
+
+- a *state* s owns the *pairs* `first_pair[s] : first_pair[s + 1]`, one for each available action;
+- a pair k owns the *outcomes* `first_outcome[k] : first_outcome[k + 1]`;
+- an outcome has a probability, a next state, a reward and a flag `terminated`.
+
+A state with no pair is terminal. Nothing follows a terminated outcome, whatever its next state.
+A policy is an array of probabilities over the pairs, and action values are an array over them too.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from math_ai_agents.errors import InputError, nearest, shown
+from math_ai_agents.worlds.values import Bools, Floats, Ints, Label, as_label
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the states of a grid world lie, so that it can be drawn as a grid."""
+
+    shape: tuple[int, int]
+    cells: Ints  # [state] -> (row, column), from the top left
+    arrows: tuple[str, ...]  # [action] -> its glyph
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class World:
+    """A finite decision process. Make one with `load_world` or a `from_` method."""
+
+    states: Sequence[Label]
+    actions: Sequence[Label]
+    first_pair: Ints
+    pair_action: Ints
+    first_outcome: Ints
+    probability: Floats
+    next_state: Ints
+    reward: Floats
+    terminated: Bools
+    start: Floats
+    layout: Layout | None = None
+    notes: tuple[str, ...] = ()  # what the table leaves out; reports repeat these
+
+    @staticmethod
+    def from_arrays(transition: Any, reward: Any, start: Any = None) -> "World":
+        """From `transition[state, action, next state]` and `reward` by [s], [s, a] or [s, a, s'].
+
+        A reward of minus infinity at [s, a] marks an action that is not available there.
+        `start` is a state, or a probability for each state.
+        """
+        from math_ai_agents.worlds.arrays import from_arrays
+
+        return from_arrays(transition, reward, start)
+
+    @staticmethod
+    def from_state_action(
+        reward: Any, transition: Any, states: Any, actions: Any, start: Any = None
+    ) -> "World":
+        """From one row for each available pair; `transition` may be a scipy sparse matrix."""
+        from math_ai_agents.worlds.arrays import from_state_action
+
+        return from_state_action(reward, transition, states, actions, start)
+
+    @property
+    def n_states(self) -> int:
+        return len(self.states)
+
+    @property
+    def n_pairs(self) -> int:
+        return len(self.pair_action)
+
+    @cached_property
+    def terminal(self) -> Bools:
+        """[state] -> whether it has no action."""
+        return self.first_pair[1:] == self.first_pair[:-1]
+
+    @cached_property
+    def pair_state(self) -> Ints:
+        """[pair] -> its state."""
+        return np.repeat(np.arange(self.n_states, dtype=np.int32), np.diff(self.first_pair))
+
+    @cached_property
+    def outcome_pair(self) -> Ints:
+        """[outcome] -> its pair."""
+        return np.repeat(np.arange(self.n_pairs, dtype=np.int32), np.diff(self.first_outcome))
+
+    @cached_property
+    def expected_reward(self) -> Floats:
+        """[pair] -> the mean reward of one step."""
+        return self.sum_by_pair(self.probability * self.reward)
+
+    @cached_property
+    def continuation(self) -> "csr_array":
+        """[pair, state] -> the chance of arriving there with the game still going.
+
+        It shares the world's arrays, so a row may be unsorted and hold zeros and repeated
+        columns. Copy it before any operation that works in place.
+        """
+        from scipy.sparse import csr_array
+
+        going_on = self.probability
+        if self.terminated.any():
+            going_on = np.where(self.terminated, 0.0, going_on)
+        shape = (self.n_pairs, self.n_states)
+        return csr_array((going_on, self.next_state, self.first_outcome), shape=shape)
+
+    def sum_by_pair(self, per_outcome: Floats) -> Floats:
+        """[pair] -> the sum over its outcomes."""
+        return np.add.reduceat(per_outcome, self.first_outcome[:-1])
+
+    def sum_by_state(self, per_pair: Floats) -> Floats:
+        """[state] -> the sum over its pairs; 0 at a terminal state."""
+        return np.bincount(self.pair_state, per_pair, self.n_states).astype(np.float64)
+
+    def max_by_state(self, per_pair: Floats) -> Floats:
+        """[state] -> the largest over its pairs; 0 at a terminal state."""
+        best = np.zeros(self.n_states)
+        best[~self.terminal] = np.maximum.reduceat(per_pair, self.first_pair[:-1][~self.terminal])
+        return best
+
+    @cached_property
+    def _state_numbers(self) -> dict[str, int]:
+        return {str(label): number for number, label in enumerate(self.states)}
+
+    def state_index(self, name: Any, where: str = "state") -> int:
+        """The position of the state with this name."""
+        label = as_label(name, where)
+        if str(label) not in self._state_numbers:
+            raise InputError(
+                f"{where}: there is no state {shown(label)}. {nearest(label, self.states)}"
+            )
+        return self._state_numbers[str(label)]
+
+    def actions_at(self, state: int) -> list[Label]:
+        """The names of the actions available at the state with this position."""
+        pairs = slice(self.first_pair[state], self.first_pair[state + 1])
+        return [self.actions[action] for action in self.pair_action[pairs].tolist()]
+
+    def pair_index(self, state: int, name: Any, where: str = "action") -> int:
+        """The pair for the action with this name, at the state with this position."""
+        label, available = as_label(name, where), self.actions_at(state)
+        for offset, action in enumerate(available):
+            if str(action) == str(label):
+                return int(self.first_pair[state]) + offset
+        hint = nearest(label, available) if available else "It is terminal."
+        raise InputError(
+            f"{where}: state {shown(self.states[state])} has no action {shown(label)}. {hint}"
+        )
+
+    def describe_pair(self, pair: int) -> str:
+        """A pair as a message names it."""
+        state, action = self.states[self.pair_state[pair]], self.actions[self.pair_action[pair]]
+        return f"state {shown(state)}, action {shown(action)}"
+
+    def __repr__(self) -> str:
+        return (
+            f"World({self.n_states} states, {len(self.actions)} actions, "
+            f"{len(self.probability)} outcomes)"
+        )
