@@ -70,7 +70,7 @@ def _halt_requested(typing_context: Any) -> Any:
 def stop_if_interrupted() -> None:
     """Call this now and then in a long compiled loop that runs under `many_runs`."""
     if _halt_requested():  # type: ignore[call-arg]
-        raise KeyboardInterrupt
+        raise InterruptedError
 
 
 @contextmanager
