@@ -1,0 +1,45 @@
+"""Where the bundle is: the folder of notebooks, exercises and data that holds the manifest."""
+
+from pathlib import Path
+from typing import Any
+
+from math_ai_agents.errors import InputError
+from math_ai_agents.files import read_json
+
+MANIFEST = "lab-manifest.json"
+PACKAGE = Path(__file__).resolve().parents[1]
+# What the tools keep for themselves in a bundle: caches, and Jupyter's settings and sessions.
+STATE_FOLDER = ".maa"
+
+
+def enclosing_bundle(start: Path) -> Path | None:
+    """The nearest folder at or above `start` that holds a manifest, if there is one."""
+    start = start.resolve()
+    return next((each for each in (start, *start.parents) if (each / MANIFEST).is_file()), None)
+
+
+def find_bundle(start: Path | None = None) -> Path:
+    """The bundle around `start`, which is the working directory unless given."""
+    start = start or Path.cwd()
+    if root := enclosing_bundle(start):
+        return root
+    raise InputError(
+        f"There is no {MANIFEST} in {start} or above it, so this is not a laboratory's folder. "
+        "Change to one, or make one with: maa init DIR"
+    )
+
+
+def shipped_bundle() -> Path:
+    """The bundle that came with this library: the copy packed in its wheel, or its checkout."""
+    for root in (PACKAGE / "_shipped", PACKAGE.parents[1]):
+        if (root / MANIFEST).is_file():
+            return root
+    raise InputError(f"The maa-lab in {PACKAGE} has no {MANIFEST} with it. Install it again.")
+
+
+def read_manifest(root: Path) -> dict[str, Any]:
+    """A bundle's manifest: its `start` notebook, and the files of each of its `chapters`."""
+    manifest = read_json(root / MANIFEST)
+    if not isinstance(manifest, dict) or manifest.get("format") != 1:
+        raise InputError(f'{root / MANIFEST} is not a manifest that says "format": 1.')
+    return manifest
