@@ -8,8 +8,6 @@ from math_ai_agents.files import read_json
 
 MANIFEST = "lab-manifest.json"
 PACKAGE = Path(__file__).resolve().parents[1]
-# What the tools keep for themselves in a bundle: caches, and Jupyter's settings and sessions.
-STATE_FOLDER = ".maa"
 
 
 def enclosing_bundle(start: Path) -> Path | None:

@@ -1,0 +1,138 @@
+"""Whether fresh outputs say what the stored ones say, on a machine whose last digits differ."""
+
+import base64
+import html
+import io
+import json
+import math
+import re
+from itertools import zip_longest
+from typing import Any
+
+from math_ai_agents.bundle.notebook_file import cell_name
+from math_ai_agents.errors import shown
+
+RELATIVE_TOLERANCE = 1e-8
+ABSOLUTE_TOLERANCE = 1e-11
+PIXEL_TOLERANCE = 24  # Of 255 levels, after a blur of one pixel.
+
+_NUMBER = re.compile(r"(?<![\w.])([-−]?\d+(?:\.\d*)?(?:[eE][-+−]?\d+)?)(?!\w)")
+_EMBEDDED_SVG = re.compile(r"data:image/svg\+xml[^,\"']{0,40};base64,([A-Za-z0-9+/=]+)")
+_INLINE_SVG = re.compile(r"<svg\b.*?(?:</svg>|\Z)", re.DOTALL)
+# Matplotlib writes a label as text, or as outlines with the text in a comment before them.
+_SVG_LABEL = re.compile(r"<!--(.*?)-->|<(text|title|desc)\b[^>]*>(.*?)</\2>", re.DOTALL)
+_TAG = re.compile(r"<[^<>]*>")
+
+
+def differences(stored: list[Any], fresh: list[Any]) -> list[str]:
+    """The first difference in each cell whose outputs have changed."""
+    found = []
+    for index, (before, now) in enumerate(zip(stored, fresh, strict=True)):
+        pairs = zip_longest(before.get("outputs", []), now.get("outputs", []))
+        if difference := next(filter(None, (_output_difference(*pair) for pair in pairs)), None):
+            found.append(f"{cell_name(fresh, index)}: {difference}")
+    return found
+
+
+def _output_difference(stored: Any, fresh: Any) -> str | None:
+    before, now = _contents(stored), _contents(fresh)
+    if before.keys() != now.keys():
+        return f"the stored output is {_summary(before)}, but now it is {_summary(now)}"
+    for kind in before:
+        if before[kind] == now[kind]:
+            continue
+        if kind in ("image/png", "image/jpeg"):
+            if not _same_picture(before[kind], now[kind]):
+                return "a picture differs"
+        elif difference := text_difference(_wording(kind, before[kind]), _wording(kind, now[kind])):
+            return difference
+    return None
+
+
+def _contents(output: Any) -> dict[str, Any]:
+    if output is None:
+        return {}
+    if output.output_type == "stream":
+        return {output.name: output.text}
+    if output.output_type == "error":
+        return {"error": f"{output.ename}: {output.evalue}"}
+    return output.data
+
+
+def _summary(contents: dict[str, Any]) -> str:
+    if len(contents) == 1:
+        return "{} {}".format(*contents, shown(*contents.values()))
+    return " with ".join(sorted(contents)) or "nothing"
+
+
+def _wording(kind: str, content: Any) -> str:
+    """What an output says. Of a figure that is its labels, since coordinates move with fonts."""
+    if not isinstance(content, str):
+        return json.dumps(content, indent=0, sort_keys=True)
+    if kind in ("image/svg+xml", "text/html", "text/markdown"):
+        content = _EMBEDDED_SVG.sub(lambda found: _labels(_decoded(found[1])), content)
+    if kind == "image/svg+xml":
+        return _labels(content)
+    return _INLINE_SVG.sub(lambda found: _labels(found[0]), content)
+
+
+def _decoded(text: str) -> str:
+    try:
+        return base64.b64decode(text).decode()
+    except ValueError:
+        return ""
+
+
+def _labels(svg: str) -> str:
+    labels = (comment or _TAG.sub("", text) for comment, _, text in _SVG_LABEL.findall(svg))
+    return "\n".join("figure label: " + " ".join(html.unescape(each).split()) for each in labels)
+
+
+def text_difference(stored: str, fresh: str) -> str | None:
+    """The first place where the words differ, or a number does by more than the tolerance."""
+    for before, now in zip_longest(stored.split("\n"), fresh.split("\n"), fillvalue=""):
+        if before == now:
+            continue
+        old, new = _NUMBER.split(before), _NUMBER.split(now)
+        for place, pair in enumerate(zip_longest(old, new, fillvalue="")):
+            # Splitting leaves words at even places and numbers at odd ones.
+            if not (_same_number if place % 2 else _same_words)(*pair):
+                return f"stored {_around(old, place, pair)}, but now {_around(new, place, pair)}"
+    return None
+
+
+def _around(pieces: list[str], place: int, pair: tuple[str, str]) -> str:
+    agreed = next((i for i, (a, b) in enumerate(zip(*pair, strict=False)) if a != b), 0)
+    at = len("".join(pieces[:place])) + agreed
+    return shown("".join(pieces)[max(0, at - 40) : at + 30].strip())
+
+
+def _same_words(stored: str, fresh: str) -> bool:
+    # A table's padding follows the width of its numbers.
+    return stored.split() == fresh.split()
+
+
+def _same_number(stored: str, fresh: str) -> bool:
+    stored, fresh = stored.replace("−", "-"), fresh.replace("−", "-")
+    if not stored or not fresh:
+        return False
+    if (stored.lstrip("-") + fresh.lstrip("-")).isdigit():
+        return stored == fresh or float(stored) == float(fresh) == 0
+    return math.isclose(
+        float(stored), float(fresh), rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE
+    )
+
+
+def _same_picture(stored: str, fresh: str) -> bool:
+    import numpy as np
+    from PIL import Image, ImageFilter
+
+    def pixels(encoded: str) -> Any:
+        image = Image.open(io.BytesIO(base64.b64decode(encoded))).convert("RGBA")
+        return np.asarray(image.filter(ImageFilter.GaussianBlur(1)), dtype=np.int16)
+
+    try:
+        before, now = pixels(stored), pixels(fresh)
+    except (OSError, ValueError):
+        return False
+    return before.shape == now.shape and np.abs(before - now).max() <= PIXEL_TOLERANCE

@@ -1,0 +1,157 @@
+"""A fresh kernel process on this interpreter, cut off from the user's settings, and its end."""
+
+import json
+import os
+import signal
+import sys
+import tempfile
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from importlib.util import source_from_cache
+from pathlib import Path
+from typing import Any
+
+import psutil
+import zmq
+from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+
+from math_ai_agents.bundle.location import enclosing_bundle
+from math_ai_agents.bundle.state import cache_environment, state_folder
+
+_MAX_SOCKET_FOLDER = 70  # A socket's whole path may have about 100 bytes.
+_THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL")
+_PERSONAL = ("PYTHONSTARTUP", "MPLBACKEND", "MATPLOTLIBRC", "FORCE_COLOR", "COLUMNS", "LINES")
+
+
+class _OwnInterpreter(KernelSpecManager):
+    """Whatever kernel a notebook names, and whatever is installed under that name."""
+
+    def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
+        script = str(Path(__file__).with_name("kernel_main.py"))
+        return KernelSpec(argv=[sys.executable, "-P", script], language="python")
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A started kernel, the client that talks to it, and its private folder."""
+
+    manager: Any
+    client: Any
+    private: Path
+
+    def exit_status(self) -> int | None:
+        """None while the process lives."""
+        return self.manager.provisioner.process.poll()
+
+    def last_words(self) -> str:
+        """The last line that the process wrote to its own terminal."""
+        log = (self.private / "log").read_bytes()[-2000:].decode(errors="replace")
+        return log.strip().rpartition("\n")[2]
+
+    def opened_files(self) -> tuple[set[Path], set[Path]]:
+        """The files that the notebook has read, and those that it has written."""
+        read: set[Path] = set()
+        written: set[Path] = set()
+        for line in (self.private / "journal").read_bytes().splitlines():
+            path, wrote = json.loads(line)
+            with suppress(ValueError):  # Unless it is a module's cached form.
+                path = source_from_cache(path) if path.endswith(".pyc") and not wrote else path
+            if "__pycache__" not in path:
+                (written if wrote else read).add(Path(path))
+        return read, written
+
+
+@asynccontextmanager
+async def fresh_kernel(folder: Path, threads: int) -> AsyncIterator[Kernel]:
+    """A kernel working in `folder`. Afterwards neither it nor anything that it started is left."""
+    root = enclosing_bundle(folder)
+    mark = f"MAA_KERNEL_{uuid.uuid4().hex.upper()}"
+    with _private_folder() as name, open(Path(name, "log"), "wb") as log:
+        private = Path(name)
+        manager = _manager(private)
+        await manager.start_kernel(
+            cwd=str(folder),
+            env=_environment(private, root, threads) | {mark: "1"},
+            extra_arguments=[
+                *(str(private / "journal"), str(root or folder)),
+                *("-f", manager.connection_file, "--HistoryManager.enabled=False"),
+            ],
+            stdout=log,
+            stderr=log,
+        )
+        process = manager.provisioner.process
+        born = psutil.Process(process.pid).create_time()
+        # By default ZeroMQ drops messages that arrive faster than they are read.
+        manager.context.setsockopt(zmq.RCVHWM, 0)
+        client = manager.client(context=manager.context)
+        try:
+            client.start_channels(stdin=False, hb=False)
+            client.allow_stdin = False
+            yield Kernel(manager, client, private)
+            # A polite end lets the notebook flush its files and remove its temporary ones.
+            await manager.request_shutdown()
+            await manager.finish_shutdown(pollinterval=0.02)
+        finally:
+            _end_processes(process, mark, born)
+            manager.context.destroy(linger=0)
+
+
+def _private_folder() -> tempfile.TemporaryDirectory[str]:
+    too_long = len(os.fsencode(tempfile.gettempdir())) > _MAX_SOCKET_FOLDER
+    parent = "/tmp" if too_long and os.access("/tmp", os.W_OK) else None
+    return tempfile.TemporaryDirectory(prefix="maa-", dir=parent, ignore_cleanup_errors=True)
+
+
+def has_ipc(private: Path) -> bool:
+    """Whether sockets can be files in `private`, where no port is raced for and nobody listens."""
+    short = len(os.fsencode(private)) <= _MAX_SOCKET_FOLDER + 20
+    return sys.platform != "win32" and zmq.has("ipc") and short
+
+
+def _manager(private: Path) -> Any:
+    transport, address = ("ipc", str(private / "k")) if has_ipc(private) else ("tcp", "127.0.0.1")
+    return AsyncKernelManager(
+        kernel_spec_manager=_OwnInterpreter(),
+        connection_file=str(private / "connection.json"),
+        transport=transport,
+        ip=address,
+    )
+
+
+def _environment(private: Path, root: Path | None, threads: int) -> dict[str, str]:
+    variables = {key: value for key, value in os.environ.items() if key not in _PERSONAL}
+    if root:
+        variables |= cache_environment(state_folder(root) if os.access(root, os.W_OK) else private)
+    return variables | {
+        **{f"{library}_NUM_THREADS": str(threads) for library in _THREAD_LIMITS},
+        "IPYTHONDIR": str(private / "ipython"),
+        "PATH": search_path(),
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "PYTHONIOENCODING": "utf-8",
+    }
+
+
+def search_path() -> str:
+    """PATH with this interpreter's commands first, so that `!maa` and `!python` are ours."""
+    return os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath)])
+
+
+def _end_processes(kernel: Any, mark: str, born: float) -> None:
+    """Kill the kernel's process group, then descendants that left it or have none (Windows).
+
+    They are known by the variable that they inherited: a dead parent leaves no other trail.
+    """
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(kernel.pid, signal.SIGKILL)
+    kernel.kill()
+    kernel.wait()
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if process.create_time() >= born and mark in process.environ():
+                process.kill()
