@@ -19,7 +19,7 @@ from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
 from math_ai_agents.bundle.location import enclosing_bundle
-from math_ai_agents.bundle.state import cache_environment, state_folder
+from math_ai_agents.bundle.state import cache_environment, search_path, state_folder
 
 _MAX_SOCKET_FOLDER = 70  # A socket's whole path may have about 100 bytes.
 _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL")
@@ -31,7 +31,7 @@ class _OwnInterpreter(KernelSpecManager):
 
     def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
         script = str(Path(__file__).with_name("kernel_main.py"))
-        return KernelSpec(argv=[sys.executable, "-P", script], language="python")
+        return KernelSpec(argv=[sys.executable, script], language="python")
 
 
 @dataclass(frozen=True)
@@ -133,11 +133,6 @@ def _environment(private: Path, root: Path | None, threads: int) -> dict[str, st
         "PYTHONUTF8": "1",
         "PYTHONIOENCODING": "utf-8",
     }
-
-
-def search_path() -> str:
-    """PATH with this interpreter's commands first, so that `!maa` and `!python` are ours."""
-    return os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath)])
 
 
 def _end_processes(kernel: Any, mark: str, born: float) -> None:

@@ -35,7 +35,9 @@ def keep_journal(journal: str, base: str) -> None:
 
 
 def main() -> None:
-    # Nobody can attach a debugger to this kernel, and loading one is a third of its start-up.
+    if not sys.flags.safe_path:
+        del sys.path[0]  # This file's folder. IPython adds the notebook's.
+    # Nobody can attach a debugger to this kernel, and loading one slows its start.
     sys.modules["debugpy"] = None  # type: ignore[assignment]
     from ipykernel.kernelapp import IPKernelApp
 

@@ -1,5 +1,6 @@
 """Where the bundle is: the folder of notebooks, exercises and data that holds the manifest."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,12 @@ def enclosing_bundle(start: Path) -> Path | None:
 
 
 def find_bundle(start: Path | None = None) -> Path:
-    """The bundle around `start`, which is the working directory unless given."""
+    """The bundle around `start`, which is the working directory unless given.
+
+    Outside any, it is the one that MAA_BUNDLE names: start.py sets that to its own folder.
+    """
     start = start or Path.cwd()
-    if root := enclosing_bundle(start):
+    if root := enclosing_bundle(start) or enclosing_bundle(Path(os.getenv("MAA_BUNDLE", start))):
         return root
     raise InputError(
         f"There is no {MANIFEST} in {start} or above it, so this is not a laboratory's folder. "

@@ -25,7 +25,8 @@ def tidy(outputs: list[Any]) -> list[Any]:
     """A cell's outputs as they are stored."""
     tidied: list[Any] = []
     for is_stream, run in groupby(outputs, lambda output: output.output_type == "stream"):
-        tidied += _whole_streams(list(run)) if is_stream else map(_steady, run)
+        group = list(run)
+        tidied += _whole_streams(group) if is_stream else map(_steady, group)
     return tidied
 
 

@@ -1,6 +1,7 @@
 """What the tools keep for themselves in a bundle, so that they write nothing outside it."""
 
 import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,11 @@ def cache_environment(state: Path) -> dict[str, str]:
     return variables
 
 
+def search_path() -> str:
+    """PATH with this interpreter's commands first, so that `!maa` and `!python` are ours."""
+    return os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath)])
+
+
 def jupyter_data(state: Path) -> Path:
     """Jupyter's data folder for this bundle: its kernel, and the signatures of its notebooks."""
     return state / "jupyter" / "data"
@@ -42,7 +48,6 @@ def trust(root: Path, notebooks: Iterable[Any]) -> None:
 
     data = jupyter_data(state_folder(root))
     data.mkdir(parents=True, exist_ok=True)
-    notary = NotebookNotary(data_dir=str(data))
-    for notebook in notebooks:
-        notary.sign(notebook)
-    notary.store.close()
+    with NotebookNotary(data_dir=str(data)) as notary:
+        for notebook in notebooks:
+            notary.sign(notebook)

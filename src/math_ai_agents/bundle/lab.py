@@ -1,0 +1,83 @@
+"""JupyterLab on a bundle: on loopback, behind a token, and keeping its files in the bundle."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from math_ai_agents.bundle.location import read_manifest, shipped_bundle
+from math_ai_agents.bundle.notebook_file import read_notebook, runnable
+from math_ai_agents.bundle.state import (
+    cache_environment,
+    jupyter_data,
+    search_path,
+    state_folder,
+    trust,
+)
+from math_ai_agents.errors import InputError
+
+# The maa-lab kernel and JupyterLab's default settings.
+_JUPYTER_FILES = str(Path(__file__).with_name("jupyter"))
+
+
+def _environment(state: Path) -> dict[str, str]:
+    jupyter = state / "jupyter"
+    return cache_environment(state) | {
+        "IPYTHONDIR": str(state / "ipython"),
+        "JUPYTER_CONFIG_DIR": str(jupyter / "config"),
+        "JUPYTER_CONFIG_PATH": _JUPYTER_FILES,
+        "JUPYTER_DATA_DIR": str(jupyter_data(state)),
+        "JUPYTER_PATH": _JUPYTER_FILES,
+        "JUPYTER_RUNTIME_DIR": str(jupyter / "runtime"),
+        "JUPYTERLAB_SETTINGS_DIR": str(jupyter / "settings"),
+        "JUPYTERLAB_WORKSPACES_DIR": str(jupyter / "workspaces"),
+        "PATH": search_path(),
+        "PYTHONUTF8": "1",
+    }
+
+
+def _trust_the_course(root: Path) -> None:
+    """The notebooks that came with the library are as trustworthy as the library."""
+    shipped = shipped_bundle()
+    manifest = read_manifest(shipped)
+    notebooks = []
+    for name in [manifest["start"], *(chapter["notebook"] for chapter in manifest["chapters"])]:
+        try:
+            notebooks.append(runnable(read_notebook(shipped / name)))
+        except InputError:
+            continue  # A notebook that its reader has deleted or damaged must not lock the door.
+    trust(root, notebooks)
+
+
+def prepare_server(root: Path, port: int, open_browser: bool) -> tuple[Any, str]:
+    """A server that is ready for `start()`, and the address, with its token, of the first page."""
+    page = "/lab/tree/" + quote(str(read_manifest(root).get("start", "")))
+    os.environ.update(_environment(state_folder(root)))
+    _trust_the_course(root)
+    import zmq
+    from jupyterlab.labapp import LabApp
+
+    token = secrets.token_hex(24)
+    # These outrank every configuration file, and being passed within the process, they do not
+    # show the token in a list of processes.
+    settings = {
+        "IdentityProvider.token": token,
+        "ServerApp.ip": "127.0.0.1",
+        "ServerApp.port": port,
+        "ServerApp.root_dir": root,
+        "ServerApp.allow_root": True,
+        "ServerApp.answer_yes": True,
+        "ServerApp.log_level": "ERROR",
+        "ServerApp.open_browser": open_browser,
+        "MappingKernelManager.default_kernel_name": "maa-lab",
+        "MappingKernelManager.transport_encryption": "auto" if zmq.has("curve") else "disabled",
+        "LanguageServerManager.autodetect": False,
+        "LabApp.default_url": page,
+        "LabApp.open_browser": open_browser,
+        "LabApp.news_url": None,
+        "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+        "LabApp.extension_manager": "readonly",
+    }
+    server = LabApp.initialize_server([f"--{name}={value}" for name, value in settings.items()])
+    return server, f"http://127.0.0.1:{server.port}{page}?token={token}"
