@@ -1,0 +1,58 @@
+"""Whether two observations agree and, if not, where they first part."""
+
+import math
+from typing import Any
+
+from math_ai_agents.errors import printable
+from math_ai_agents.feedback.observing import Failure
+
+SHORT = 64  # characters: a result this short is quoted whole
+
+
+def agree(seen: Any, expected: Any, tolerance: float) -> bool:
+    """Whether `seen` is `expected`. NaN agrees with nothing, and extra keys are ignored."""
+    if isinstance(expected, int | float):
+        return isinstance(seen, int | float) and math.isclose(
+            seen, expected, rel_tol=tolerance, abs_tol=tolerance
+        )
+    if isinstance(expected, list):
+        return (
+            isinstance(seen, list)
+            and len(seen) == len(expected)
+            and all(agree(a, b, tolerance) for a, b in zip(seen, expected, strict=True))
+        )
+    if isinstance(expected, dict):
+        return isinstance(seen, dict) and all(
+            key in seen and agree(seen[key], each, tolerance) for key, each in expected.items()
+        )
+    if isinstance(expected, Failure) and isinstance(seen, Failure):
+        return (seen.kind, seen.error) == (expected.kind, expected.error)
+    return seen == expected
+
+
+def departure(seen: Any, right: Any, tolerance: float, place: str = "") -> tuple[str, str]:
+    """The learner's result and the right one, narrowed to where they first differ."""
+    if max(len(written(seen)), len(written(right))) > SHORT:
+        if isinstance(seen, list) and isinstance(right, list):
+            for index, (a, b) in enumerate(zip(seen, right, strict=False)):
+                if not agree(a, b, tolerance):
+                    return departure(a, b, tolerance, f"{place or 'result'}[{index}]")
+            name = place or "the result"
+            return f"{name}: {len(seen)} in all", f"{name}: {len(right)} in all"
+        if isinstance(seen, dict) and isinstance(right, dict):
+            for key, each in right.items():
+                if not agree(seen.get(key), each, tolerance):
+                    return departure(seen.get(key), each, tolerance, f"{place} {key}".strip())
+    prefix = f"{place} = " if place else ""
+    return prefix + written(seen)[: 4 * SHORT], prefix + written(right)[: 4 * SHORT]
+
+
+def written(value: Any) -> str:
+    """An observation as text, with enough digits to show a difference and no more."""
+    if isinstance(value, float):
+        return f"{value:.7g}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(written, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{printable(k)}: {written(v)}" for k, v in value.items()) + "}"
+    return "nothing" if value is None else repr(value)

@@ -1,0 +1,230 @@
+"""Explaining what was observed by the fewest known mistakes.
+
+A *theory* is a set of switches for the task's implementation. Run on the probes, it says what a
+learner who made those mistakes would show. The simplest theory that fits everything is the
+diagnosis. If none does, the one that fits most is taken, and the rest is `unrecognised`.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import combinations, product
+from typing import Any
+
+from math_ai_agents.feedback.comparing import agree, departure, written
+from math_ai_agents.feedback.exercise import Mistake, Switches, Task
+from math_ai_agents.feedback.observing import Failure, observe
+
+MOST_MISTAKES = 3  # in one function
+RIGHT: Switches = frozenset()
+
+# A probe's index and, if it observes a dict, one of its keys.
+Part = tuple[int, str | None]
+
+REASONS = {
+    "crash": "An error stopped it before it had a result. Try this input yourself.",
+    "timeout": "The input is tiny, so look for a loop whose end is never reached.",
+    "unrecognised": "This matches no mistake that the tutor knows. It is the first place where "
+    "your result departs, so work this input through by hand and compare.",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One mistake, with the evidence for it."""
+
+    id: str
+    reason: str
+    given: str = ""
+    yours: str = ""
+    right: str = ""
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """A task's mistakes, the most important first, and what it did well."""
+
+    findings: list[Finding]
+    strengths: list[str]
+
+
+def forms(mistake: Mistake) -> list[Switches]:
+    """The switches for each way of making a mistake."""
+    listed = [frozenset({mistake.id, f"{mistake.id}:{form}"}) for form in mistake.forms]
+    return listed or [frozenset({mistake.id})]
+
+
+def compatible(mistakes: Sequence[Mistake]) -> bool:
+    """Whether these mistakes can all be made, and seen, in one function."""
+    return not any(
+        a.alone or b.alone or a.id in b.excludes or b.id in a.excludes
+        for a, b in combinations(mistakes, 2)
+    )
+
+
+def theories(task: Task, count: int) -> Iterator[Switches]:
+    """Every theory with `count` mistakes, in every style."""
+    styles = [
+        frozenset(chosen)
+        for size in range(len(task.styles) + 1)
+        for chosen in combinations(task.styles, size)
+    ]
+    for mistakes in filter(compatible, combinations(task.mistakes, count)):
+        for switches in product(*map(forms, mistakes), styles):
+            yield RIGHT.union(*switches)
+
+
+@cache
+def expected(task: Task, theory: Switches, index: int) -> Any:
+    """What a probe observes if the theory is true."""
+    return observe(task.probes[index], partial(task.implementation, theory))
+
+
+def diagnose(task: Task, seen: Sequence[Any]) -> Diagnosis:
+    """Explain one observation for each probe, or for the first few if the task was stopped."""
+    failures = [each for each in seen if isinstance(each, Failure)]
+    if unwritten := [each for each in failures if each.kind == "not-attempted"]:
+        reason = f"`{task.name}` {unwritten[0].text}. Take your time, and check again when ready."
+        return Diagnosis([Finding("not-attempted", reason)], [])
+    evidence = _Evidence(task, seen)
+    if len(failures) == len(seen):
+        return Diagnosis(evidence.leftovers(evidence.parts, RIGHT), [])
+
+    theory = evidence.exact_theory()
+    if theory is None:
+        theory = evidence.closest_theory()
+    unexplained = evidence.unexplained(theory)
+    signed = [
+        mistake
+        for mistake in task.mistakes
+        if unexplained and not failures and _shows_sign(mistake, seen)
+    ]
+    if alone := [mistake for mistake in signed if mistake.alone]:
+        return Diagnosis([evidence.finding(alone[0], RIGHT)], [])
+    named = [each for each in task.mistakes if each.id in theory or each in signed]
+    findings = [evidence.finding(mistake, theory) for mistake in named]
+    if not signed:
+        findings = evidence.leftovers(unexplained, theory) + findings
+        findings.sort(key=lambda finding: finding.id == "unrecognised")
+    strengths = [
+        mistake.praise
+        for mistake in task.mistakes
+        if mistake.praise
+        and mistake not in named
+        and not any(each.alone for each in named)
+        and evidence.rules_out(mistake, theory)
+    ]
+    return Diagnosis(findings, strengths)
+
+
+def _shows_sign(mistake: Mistake, seen: Sequence[Any]) -> bool:
+    try:
+        return mistake.sign is not None and mistake.sign(seen)
+    except (TypeError, ValueError, LookupError):  # a result of the wrong shape shows no sign
+        return False
+
+
+def _pick(observation: Any, key: str | None) -> Any:
+    return observation.get(key) if key and isinstance(observation, dict) else observation
+
+
+class _Evidence:
+    """A learner's observations of one task, and how theories fare against them."""
+
+    def __init__(self, task: Task, seen: Sequence[Any]) -> None:
+        self.task, self.seen = task, seen
+        self.parts: list[Part] = []
+        for index in range(len(seen)):
+            right = expected(task, RIGHT, index)
+            keys = list(right) if isinstance(right, dict) else [None]
+            self.parts += [(index, key) for key in keys]
+
+    def predicted(self, theory: Switches, part: Part) -> Any:
+        return _pick(expected(self.task, theory, part[0]), part[1])
+
+    def fits(self, theory: Switches, part: Part) -> bool:
+        seen = _pick(self.seen[part[0]], part[1])
+        return agree(seen, self.predicted(theory, part), self.task.tolerance)
+
+    def style(self, theory: Switches) -> Switches:
+        """The right solution in the same style as the theory."""
+        return theory.intersection(self.task.styles)
+
+    def exact_theory(self) -> Switches | None:
+        """The theory with the fewest mistakes that fits every part."""
+        order = list(self.parts)
+        for count in range(MOST_MISTAKES + 1):
+            for theory in theories(self.task, count):
+                misfit = next((part for part in order if not self.fits(theory, part)), None)
+                if misfit is None:
+                    return theory
+                # What refuted this theory will probably refute the next, so it is tried first.
+                order.remove(misfit)
+                order.insert(0, misfit)
+        return None
+
+    def closest_theory(self) -> Switches:
+        """The simplest of the theories that fit most, among those that spoil nothing right."""
+
+        def fitted(theory: Switches) -> int:
+            return sum(self.fits(theory, part) for part in self.parts)
+
+        right = max(theories(self.task, 0), key=fitted)
+        sound = [part for part in self.parts if self.fits(right, part)]
+        candidates = [right, *theories(self.task, 1), *theories(self.task, 2)]
+        return max(
+            (each for each in candidates if all(self.fits(each, part) for part in sound)),
+            key=fitted,
+        )
+
+    def unexplained(self, theory: Switches) -> list[Part]:
+        """The parts that fit neither the theory nor its mistakes in any other form."""
+        named = [mistake for mistake in self.task.mistakes if mistake.id in theory]
+        kin = [theory]
+        kin += [self.style(theory).union(*each) for each in product(*map(forms, named))]
+        return [part for part in self.parts if not any(self.fits(each, part) for each in kin)]
+
+    def rules_out(self, mistake: Mistake, theory: Switches) -> bool:
+        """Whether the learner follows the theory wherever adding the mistake would show."""
+        rival = theory | forms(mistake)[0]
+        telling = [
+            part
+            for part in self.parts
+            if not agree(
+                self.predicted(theory, part), self.predicted(rival, part), self.task.tolerance
+            )
+        ]
+        return bool(telling) and all(self.fits(theory, part) for part in telling)
+
+    def finding(self, mistake: Mistake, theory: Switches) -> Finding:
+        """The mistake, with the first input that shows it, apart from the others if one does."""
+        style = self.style(theory)
+        own = frozenset(each for each in theory if each.partition(":")[0] == mistake.id)
+        part = min(
+            self.parts,
+            key=lambda part: (
+                self.fits(style, part),
+                not self.fits(style | own, part),
+                not self.fits(theory, part),
+                self.fits(theory - own, part),
+            ),
+        )
+        return self.quote(mistake.id, mistake.reason, part, style)
+
+    def leftovers(self, parts: list[Part], theory: Switches) -> list[Finding]:
+        """One finding for each kind of trouble among the parts that no mistake explains."""
+        first: dict[str, Part] = {}
+        for part in parts:
+            seen = self.seen[part[0]]
+            first.setdefault(seen.kind if isinstance(seen, Failure) else "unrecognised", part)
+        style = self.style(theory)
+        return [self.quote(kind, REASONS[kind], part, style) for kind, part in first.items()]
+
+    def quote(self, name: str, reason: str, part: Part, style: Switches) -> Finding:
+        index, key = part
+        seen, right = _pick(self.seen[index], key), self.predicted(style, part)
+        given = self.task.probes[index].given
+        if isinstance(seen, Failure):
+            should = (f"{key} = " if key else "") + written(right)
+            return Finding(name, reason, given, f"your function {seen.text}", should)
+        return Finding(name, reason, given, *departure(seen, right, self.task.tolerance, key or ""))

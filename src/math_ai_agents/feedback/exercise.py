@@ -1,0 +1,105 @@
+"""What an exercise is made of. docs/exercises.md shows how to write one."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+# The switches that are on in a task's implementation: mistakes ("no-floor"), the form that each
+# takes if it has several ("misfire-distance:three"), and styles ("in-place").
+Switches = frozenset[str]
+
+
+class Runaway(BaseException):
+    """Raised by a callable lent to the learner, such as `step`, when it is called without end.
+
+    The message finishes the sentence "Your function ...". `except Exception` cannot swallow it.
+    """
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One small, concrete experiment on a function.
+
+    `run(function)` returns what was observed: numbers, text, and lists, arrays or dicts of them.
+    The keys of a dict are compared one by one, so a mistake in one cannot hide one in another.
+    `given` describes the input to the learner.
+    """
+
+    given: str
+    run: Callable[[Callable[..., Any]], Any]
+
+
+def call(*arguments: Any, given: str = "", read: Callable[[Any], Any] = lambda x: x) -> Probe:
+    """A probe that calls the function on a copy of `arguments`, and observes `read(result)`."""
+    listed = (each.tolist() if hasattr(each, "tolist") else each for each in arguments)
+    return Probe(
+        given or f"the arguments ({', '.join(map(repr, listed))})",
+        lambda function: read(function(*copy.deepcopy(arguments))),
+    )
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A wrong solution that people really write: a switch in the task's implementation."""
+
+    id: str
+    reason: str
+    """Why the numbers came out as they did. It never gives the solution."""
+    praise: str = ""
+    """Said when the probes show that the learner avoided this mistake."""
+    forms: tuple[str, ...] = ()
+    """The ways of making it that behave differently, the commonest first."""
+    excludes: tuple[str, ...] = ()
+    """Mistakes that cannot be made, or cannot be seen, together with this one."""
+    alone: bool = False
+    """Whether it hides every other mistake."""
+    sign: Callable[[Sequence[Any]], bool] | None = None
+    """For a mistake with too many forms to list: whether the learner's observations, one for each
+    probe, show it. It is asked only when the listed forms leave something unexplained."""
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One function for the learner to write."""
+
+    name: str
+    implementation: Callable[..., Any]
+    """Takes `Switches`, then the function's own arguments. With no switch on, it is right."""
+    probes: Sequence[Probe]
+    """The simplest first: feedback quotes the first that shows a mistake."""
+    mistakes: Sequence[Mistake]
+    """The most important first."""
+    styles: tuple[str, ...] = ()
+    """Switches that change the result and leave it right, such as sweeping in place."""
+    tolerance: float = 1e-6
+    """Numbers agree within this, absolutely or relatively."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A question that the learner answers before running anything."""
+
+    name: str
+    question: str
+    judge: Callable[[Any, Mapping[str, Any]], tuple[bool | None, str]]
+    """From the answer and the quantities of the chapter's run: whether the answer is right (None
+    if it cannot be read), and what happened."""
+
+
+@dataclass(frozen=True, eq=False)
+class Exercise:
+    """A chapter's tasks and predictions."""
+
+    chapter: int
+    title: str
+    tasks: Sequence[Task]
+    predictions: Sequence[Prediction] = ()
+    run: Mapping[str, Any] = field(default_factory=dict)
+    """Keyword arguments to `analyze` for the run that judges predictions; none means `example`."""
+
+
+def yes_or_no(answer: Any) -> bool | None:
+    """A prediction that should be True or False, also when typed as a word; None if neither."""
+    words = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+    return words.get(str(answer).strip().lower())

@@ -1,0 +1,114 @@
+"""`hop(state, action, u)`: one step of Asteroid Hop."""
+
+from typing import Any
+
+from math_ai_agents.feedback.exercise import Mistake, Probe, Switches, Task, call
+
+MISFIRES = {"three": 3, "one": 1, "four": 4, "stays": 0, "upwards": -2}
+
+
+def hop(on: Switches, state: int, action: str, u: float) -> tuple[int, float, bool]:
+    succeeds = u < 0.6
+    if "jump-odds:reversed" in on:
+        succeeds = u >= 0.6
+    elif "jump-odds:upper-end" in on:
+        succeeds = u > 0.4
+    elif "jump-odds:four-in-ten" in on:
+        succeeds = u < 0.4
+    elif "jump-odds:even" in on:
+        succeeds = u < 0.5
+    elif "jump-odds:inclusive" in on:
+        succeeds = u <= 0.6
+
+    if action == "THRUST":
+        landing = state + 1 if succeeds or "thrust-can-fail" not in on else state
+    elif succeeds:
+        landing = state + (2 if "jump-distance:two" in on else 4 if "jump-distance" in on else 3)
+    elif "misfire-distance:restart" in on:
+        landing = 0
+    else:
+        landing = state - next((d for n, d in MISFIRES.items() if f"misfire-distance:{n}" in on), 2)
+
+    next_state = landing
+    if landing < 0 and "no-floor:negative" not in on:
+        next_state = -landing if "no-floor:bounces" in on else 0
+        if "no-floor:wraps" in on:
+            next_state = landing % 11
+    if "no-ceiling" not in on:
+        next_state = min(next_state, 10)
+    done = next_state == 10 if "no-ceiling:misses-goal" in on else next_state >= 10
+    reward = float(done)
+    if "wrong-reward:step-cost" in on and not done:
+        reward = -1.0
+    elif "wrong-reward:never-paid" in on:
+        reward = 0.0
+    return next_state, reward, done and "never-done" not in on
+
+
+def _named(result: Any) -> dict[str, Any]:
+    if hasattr(result, "done"):
+        result = result.next_state, result.reward, result.done
+    next_state, reward, done = result
+    return {"next_state": next_state, "reward": reward, "done": done}
+
+
+def _probe(state: int, action: str, u: float) -> Probe:
+    return call(state, action, u, given=f"hop({state}, {action!r}, {u})", read=_named)
+
+
+TASK = Task(
+    name="hop",
+    implementation=hop,
+    probes=[
+        _probe(state, action, u)
+        for action, u in [
+            ("THRUST", 0.1),
+            ("THRUST", 0.9),
+            *(("JUMP", u) for u in (0.1, 0.9, 0.45, 0.599, 0.6, 0.0)),
+        ]
+        for state in (5, 0, 1, 2, 3, 4, 6, 7, 8, 9)
+    ],
+    mistakes=[
+        Mistake(
+            "misfire-distance",
+            "A misfire drops the ship two states. Any other distance is a different game, so even "
+            "a perfect learner would settle on other values than the chapter's.",
+            praise="A misfire drops the ship the right distance.",
+            forms=(*MISFIRES, "restart"),
+        ),
+        Mistake(
+            "no-floor",
+            "A misfire near the start should leave the ship at 0. Python hides this one: a "
+            "negative state indexes a table from its far end, so the states beside the goal leak "
+            "into the start without any error.",
+            praise="The ship never falls below state 0.",
+            forms=("negative", "bounces", "wraps"),
+        ),
+        Mistake(
+            "no-ceiling",
+            "There is no state beyond 10. A JUMP that would overshoot lands on the goal, and is "
+            "paid like any other arrival.",
+            praise="A JUMP past the goal lands on it.",
+            forms=("overshoots", "misses-goal"),
+        ),
+        Mistake(
+            "jump-odds",
+            "A JUMP succeeds for the draws below 0.6 and for no others. With another rule, the "
+            "same random numbers play a different game.",
+            forms=("reversed", "upper-end", "four-in-ten", "even", "inclusive"),
+        ),
+        Mistake(
+            "jump-distance",
+            "A JUMP that succeeds moves three states up; that is what makes it worth the risk.",
+            forms=("two", "four"),
+        ),
+        Mistake("thrust-can-fail", "THRUST is the safe action: the draw has no say in it."),
+        Mistake(
+            "wrong-reward",
+            "Arriving at the goal pays 1 and nothing else pays or costs anything. It is the "
+            "discount that makes a quick arrival better.",
+            forms=("step-cost", "never-paid"),
+        ),
+        Mistake("never-done", "Reaching the goal ends the game; without that, play never stops."),
+    ],
+)

@@ -1,0 +1,301 @@
+"""`td_prediction(step, policy, episodes, alpha, gamma)`: TD(0), fed recorded transitions.
+
+The recordings are not games of Asteroid Hop. Their rewards are large and uneven, and they end in
+states that already have a value, so a learner can be right only by listening to `step`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from math_ai_agents.feedback.exercise import Mistake, Probe, Runaway, Switches, Task
+
+Transition = tuple[int, float, bool]
+Step = Callable[[int, str], Transition]
+
+STATES, GOAL = 11, 10
+POLICY = ["JUMP", "THRUST", "JUMP", "JUMP", "THRUST", "JUMP", "JUMP", "JUMP"] + ["THRUST"] * 3
+SPARE_STEPS = 200  # answered after a recording has run out, before giving up on the learner
+
+
+def td_prediction(
+    on: Switches, step: Step, policy: Sequence[str], episodes: int, alpha: float, gamma: float
+) -> list[float]:
+    if "peeks-at-model:never-samples" in on:
+        return [gamma ** (GOAL - 1 - state) for state in range(GOAL)] + [0.0]
+    values = [0.5 if "nonzero-start:half" in on else float("nonzero-start" in on)] * STATES
+    if "nonzero-start:goal" in on:
+        values = [0.0] * GOAL + [1.0]
+    episodes += ("episode-count:one-more" in on) - ("episode-count:one-fewer" in on)
+    state = games = steps = 0
+    while (steps if "steps-not-episodes" in on else games) < episodes:
+        action = policy[0] if "ignores-policy" in on else policy[state]
+        next_state, reward, done = step(state, action)
+        _update(on, values, state, (next_state, reward, done), alpha, gamma)
+        steps += 1
+        over = next_state == GOAL if "ignores-done" in on else done
+        games += over
+        if over and "steps-not-episodes:stops" in on:
+            break
+        if "steps-not-episodes:always-from-start" in on or "never-moves" in on:
+            continue
+        carries_on = "no-restart" in on or "steps-not-episodes:no-restart" in on
+        state = 0 if over and not carries_on else next_state
+        if "steps-not-episodes:restarts-at-goal" in on:
+            state = 0 if next_state == GOAL else next_state
+    return values
+
+
+def _update(
+    on: Switches, values: list[float], state: int, seen: Transition, alpha: float, gamma: float
+) -> None:
+    next_state, reward, done = seen
+    if done and "skips-last-step" in on:
+        return
+    if "peeks-at-model:own-reward" in on:
+        reward = float(next_state == GOAL)
+    if "missing-discount" in on:
+        gamma = 1.0
+    if "ignores-arguments:gamma" in on or "ignores-arguments:both" in on:
+        gamma = 0.9
+    if "ignores-arguments:alpha" in on or "ignores-arguments:both" in on:
+        alpha = 0.1
+    if "discounts-reward:always" in on or ("discounts-reward" in on and not done):
+        reward *= gamma
+
+    future = 0.0 if done else gamma * values[next_state]
+    if "no-bootstrap" in on:
+        future = 0.0
+    elif "terminal-bootstrap:inverted" in on:
+        future = gamma * values[next_state] - future
+    elif done and "terminal-bootstrap:next-state" in on:
+        future = gamma * values[next_state]
+    elif done and "terminal-bootstrap:undiscounted" in on:
+        future = values[next_state]
+    elif done and "terminal-bootstrap:new-game" in on:
+        future = gamma * values[0]
+    elif done and "terminal-bootstrap:same-state" in on:
+        future = gamma * values[state]
+    target = reward + future
+
+    written = read = state
+    if "updates-next-state" in on:
+        if done and "updates-next-state:not-at-end" in on:
+            next_state = state
+        written = next_state
+        read = state if "updates-next-state:error-of-state" in on else next_state
+        if "updates-next-state:copied" in on:
+            read = state
+            values[written] = values[state]
+    change = alpha * (target - values[read])
+    if "not-an-error:adds-target" in on:
+        change = alpha * target
+    elif "not-an-error:drops-old-value" in on:
+        change -= values[read]
+    elif "missing-step-size" in on:
+        change = target - values[read]
+    values[written] += -change if "update-sign" in on else change
+    if "integer-table" in on:
+        rounding = round if "integer-table:rounded" in on else int
+        values[written] = rounding(values[written])
+
+
+def _replay(recording: Sequence[Transition], alpha: float, gamma: float) -> Probe:
+    """A probe whose `step` plays back the recording, and notes what it was asked."""
+    episodes = sum(done for _, _, done in recording)
+
+    def attempt(learner: Callable[..., Any], policy: Any) -> dict[str, Any]:
+        calls: list[str] = []
+
+        def step(state: int, action: str) -> Transition:
+            if len(calls) >= len(recording) + SPARE_STEPS:
+                raise Runaway("went on calling step long after the last game had ended")
+            calls.append(f"{state} {action}")
+            return recording[len(calls) - 1] if len(calls) <= len(recording) else (GOAL, 0.0, True)
+
+        values = learner(step, policy, episodes, alpha, gamma)
+        if isinstance(values, Mapping) and set(values) <= set(range(STATES)):
+            values = [values.get(state, 0.0) for state in range(STATES)]
+        return {"steps asked for": calls, "values": list(values)}
+
+    def run(learner: Callable[..., Any]) -> dict[str, Any]:
+        # The contract promises only policy[state], so a learner may take it for a list or a dict.
+        try:
+            return attempt(learner, list(POLICY))
+        except (AttributeError, LookupError, TypeError, ValueError):
+            return attempt(learner, dict(enumerate(POLICY)))
+
+    played = ", ".join(f"({state}, {reward:g}, {done})" for state, reward, done in recording)
+    return Probe(
+        f"episodes={episodes}, alpha={alpha}, gamma={gamma}, and a step that returns {played}", run
+    )
+
+
+def _game(*moves: tuple[int, float]) -> list[Transition]:
+    """One game from state 0, as (next state, reward) for each step; the last step ends it."""
+    return [(state, float(pay), n == len(moves)) for n, (state, pay) in enumerate(moves, 1)]
+
+
+ONE_STEP = _replay(_game((10, 1)), 0.5, 0.9)
+UNPAID = _replay(_game((3, 0), (7, 0), (10, 0)) * 3, 0.5, 0.9)
+FROZEN = _replay(_game((3, 0), (7, 0), (10, 1)) * 3, 0.0, 0.9)
+PAID = _replay(_game((3, 0), (7, 0), (10, 1)) * 3, 0.5, 0.9)
+PROBES = [
+    ONE_STEP,
+    _replay(_game((3, 0), (10, 8)), 0.5, 0.5),
+    _replay(_game((3, 0), (10, 8)) * 2, 0.5, 0.5),
+    _replay(_game((10, 8)) + _game((0, 8)), 0.5, 0.5),
+    _replay(_game((4, 16), (10, 8)) + _game((4, 0)), 0.5, 0.5),
+    _replay(_game((4, 0), (0, 16), (4, 0), (10, 8)), 0.5, 0.5),
+    UNPAID,
+    FROZEN,
+    PAID,
+    # Many short games, so that a learner who counts steps still meets every kind of step.
+    _replay(_game((0, 70.5)) * 2 + _game((2, 31), (0, 53)) * 2 + _game((2, -90)) * 4, 0.75, 0.8),
+    _replay(
+        _game((1, 37), (1, 59), (0, -23), (1, 41))
+        + _game((5, 83), (1, 17), (5, 61))
+        + _game((1, 29), (9, 97), (10, 13))
+        + _game((5, 47)) * 6,
+        0.3,
+        0.7,
+    ),
+]
+
+
+def _ignores_samples(seen: Sequence[Any]) -> bool:
+    """It never asks for a step, or it finds value in games that paid nothing."""
+    unpaid, frozen, paid = (seen[PROBES.index(each)]["values"] for each in (UNPAID, FROZEN, PAID))
+    if not any(each["steps asked for"] for each in seen):
+        return True
+    # Values that were merely started above zero would still answer to the rewards.
+    return any(unpaid) and (unpaid == paid or not any(frozen))
+
+
+def _counts_steps(seen: Sequence[Any]) -> bool:
+    """Asked for three games of three steps, it takes three steps; asked for one game, one."""
+    return [len(seen[PROBES.index(each)]["steps asked for"]) for each in (ONE_STEP, PAID)] == [1, 3]
+
+
+TASK = Task(
+    name="td_prediction",
+    implementation=td_prediction,
+    probes=PROBES,
+    mistakes=[
+        Mistake(
+            "peeks-at-model",
+            "Your result does not come from the samples. This step plays a different game from "
+            "Asteroid Hop, and your values did not follow it. A model-free learner knows only "
+            "what step tells it: not the rules, the odds or the rewards.",
+            praise="You respect the model-free wall: your values come from the samples alone.",
+            forms=("never-samples", "own-reward"),
+            alone=True,
+            sign=_ignores_samples,
+        ),
+        Mistake(
+            "terminal-bootstrap",
+            "Nothing follows the step that ends a game, and its next_state means nothing. Your "
+            "target there still counts on a future, so value leaks in from a game that is over. "
+            "In Asteroid Hop this hides, because state 10 happens to stay at 0.",
+            praise="You handle the terminal step: nothing is added after a game has ended.",
+            forms=("next-state", "undiscounted", "new-game", "same-state", "inverted"),
+            excludes=("skips-last-step", "no-bootstrap"),
+        ),
+        Mistake(
+            "updates-next-state",
+            "A step is evidence about the state that it left. You credit the state where it "
+            "landed, so the values sit one step too late and the start never learns from its own "
+            "moves.",
+            praise="Each step updates the state that it left.",
+            forms=("itself", "error-of-state", "copied", "not-at-end"),
+        ),
+        Mistake(
+            "missing-discount",
+            "The next state's value reaches your target at full strength. A reward one step later "
+            "should be worth less; without that, every state that reaches the goal in the end "
+            "drifts to 1, however far away it is.",
+            praise="You discount the next state's value.",
+            excludes=("no-bootstrap", "discounts-reward", "ignores-arguments"),
+        ),
+        Mistake(
+            "steps-not-episodes",
+            "`episodes` counts whole games, each from state 0 until step says done. You took that "
+            "many steps instead, which in Asteroid Hop is about an eighth of the experience.",
+            praise="You play whole games, as many as were asked for.",
+            forms=("restarts", "no-restart", "stops", "always-from-start", "restarts-at-goal"),
+            excludes=("no-restart", "ignores-done", "never-moves", "episode-count"),
+            sign=_counts_steps,
+        ),
+        Mistake(
+            "integer-table",
+            "Your values are always whole numbers. A table made of integers, such as a numpy "
+            "array built from 0 rather than 0.0, drops the fraction of every update, so small "
+            "updates vanish and the values stay at 0.",
+            forms=("truncated", "rounded"),
+        ),
+        Mistake(
+            "skips-last-step",
+            "The step that ends a game is never learned from. In Asteroid Hop it is the only one "
+            "that pays, so every value would stay at 0.",
+        ),
+        Mistake(
+            "no-bootstrap",
+            "Your target is the reward alone, so a state never hears about what comes after it, "
+            "and value cannot travel back from the goal.",
+            excludes=("ignores-arguments",),
+        ),
+        Mistake(
+            "not-an-error",
+            "An update keeps the old value and moves it part of the way to the target. Yours does "
+            "not settle when the value already equals the target.",
+            forms=("adds-target", "drops-old-value"),
+            excludes=("missing-step-size",),
+        ),
+        Mistake("update-sign", "Each update moves the value away from its target, so errors grow."),
+        Mistake(
+            "missing-step-size",
+            "Each sample replaces the value outright, so only the latest luck is remembered. The "
+            "step size is what averages over many samples.",
+            excludes=("ignores-arguments",),
+        ),
+        Mistake(
+            "discounts-reward",
+            "The reward of this step arrives now, at full worth; only what comes later is "
+            "discounted.",
+            forms=("always", "before-the-end"),
+        ),
+        Mistake(
+            "ignores-done",
+            "Only `done` says that a game is over. You wait for state 10, but the last next_state "
+            "can be any state, so you played on into the next game.",
+        ),
+        Mistake(
+            "never-moves",
+            "You ask for every step from state 0. The next step starts where the last one landed.",
+            excludes=("no-restart", "ignores-policy"),
+        ),
+        Mistake(
+            "no-restart",
+            "Every game starts at state 0. Yours start wherever the last one ended.",
+        ),
+        Mistake(
+            "ignores-policy",
+            "You keep to one action. The values wanted are the policy's, and it chooses afresh in "
+            "every state.",
+        ),
+        Mistake(
+            "episode-count",
+            "You play one game too few or too many. Check the ends of your range.",
+            forms=("one-fewer", "one-more"),
+        ),
+        Mistake(
+            "nonzero-start",
+            "Every value starts at 0, the goal's too: its reward is paid on the way in.",
+            forms=("goal", "one", "half"),
+        ),
+        Mistake(
+            "ignores-arguments",
+            "You use the chapter's 0.1 or 0.9 whatever alpha and gamma are passed in.",
+            forms=("gamma", "alpha", "both"),
+        ),
+    ],
+)

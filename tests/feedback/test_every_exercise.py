@@ -1,0 +1,144 @@
+"""What every chapter's exercise must satisfy. A new exercise is found and tested unasked.
+
+Expected values: a known wrong solution must be named as the mistakes that were switched on, and a
+file in submissions/chNN/ as the mistakes that its author put in its name.
+"""
+
+import ast
+import subprocess
+import sys
+from functools import cache
+from itertools import combinations, product
+from pathlib import Path
+
+import pytest
+
+from math_ai_agents.feedback.checking import check_all, from_file, real_run
+from math_ai_agents.feedback.diagnosis import compatible, diagnose, expected, forms, theories
+from math_ai_agents.feedback.exercises import chapters_with_exercises, find_exercise
+from math_ai_agents.feedback.observing import Failure
+
+ROOT = Path(__file__).parents[2]
+SUBMISSIONS = Path(__file__).parent / "submissions"
+
+every_chapter = pytest.mark.parametrize(
+    "name", [f"ch{chapter:02d}" for chapter in chapters_with_exercises()]
+)
+
+
+def behaviour(task, switches):
+    return [expected(task, switches, index) for index in range(len(task.probes))]
+
+
+def named(task, switches):
+    return {finding.id for finding in diagnose(task, behaviour(task, switches)).findings}
+
+
+def checked(name, path):
+    return check_all(find_exercise(name), [from_file(path)])[0]
+
+
+@cache
+def solution_feedback(name):
+    return checked(name, ROOT / "solutions" / f"{name}.py")
+
+
+@every_chapter
+def test_the_solution_passes_and_is_praised(name):
+    feedback = solution_feedback(name)
+    assert feedback.passed, str(feedback)
+    assert feedback["strengths"]
+
+
+@every_chapter
+def test_the_solution_predicts_rightly(name):
+    verdicts = {each["name"]: each["correct"] for each in solution_feedback(name)["predictions"]}
+    assert verdicts == {each.name: True for each in find_exercise(name).predictions}
+
+
+@every_chapter
+def test_nonsense_is_never_a_right_prediction(name):
+    exercise = find_exercise(name)
+    for prediction, answer in product(exercise.predictions, ["?", [1, 2], {"a": 1}, float("nan")]):
+        correct, message = prediction.judge(answer, real_run(exercise))
+        assert not correct and message
+
+
+@every_chapter
+def test_the_solution_runs_alone(name, tmp_path):
+    path = ROOT / "solutions" / f"{name}.py"
+    imported = set()
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            imported |= {alias.name.partition(".")[0] for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            imported.add(node.module.partition(".")[0])
+    assert imported <= {*sys.stdlib_module_names, "numpy"}
+    run = subprocess.run([sys.executable, path], cwd=tmp_path, capture_output=True, timeout=120)
+    assert run.returncode == 0 and run.stdout and not run.stderr
+
+
+@every_chapter
+def test_the_starter_is_not_attempted(name):
+    feedback = checked(name, ROOT / "exercises" / f"{name}.py")
+    assert {task["status"] for task in feedback["tasks"]} == {"not-attempted"}
+    assert "not found" not in str(feedback)
+    assert not feedback["predictions"]
+
+
+@every_chapter
+def test_the_catalogue_is_well_formed(name):
+    exercise = find_exercise(name)
+    assert f"ch{exercise.chapter:02d}" == name
+    assert len({mistake.id for task in exercise.tasks for mistake in task.mistakes}) >= 4
+    for task in exercise.tasks:
+        ids = [mistake.id for mistake in task.mistakes]
+        assert len(ids) == len(set(ids))
+        assert {other for mistake in task.mistakes for other in mistake.excludes} <= set(ids)
+
+
+@every_chapter
+def test_every_right_style_passes(name):
+    for task in find_exercise(name).tasks:
+        for style in theories(task, 0):
+            assert not [each for each in behaviour(task, style) if isinstance(each, Failure)]
+            assert not named(task, style)
+
+
+@every_chapter
+def test_every_mistake_is_named_in_every_form_and_style(name):
+    confused = [
+        (task.name, sorted(theory), named(task, theory))
+        for task in find_exercise(name).tasks
+        for theory in theories(task, 1)
+        if named(task, theory) != {each.id for each in task.mistakes if each.id in theory}
+    ]
+    assert not confused, "Add a probe that tells these apart."
+
+
+@every_chapter
+def test_every_compatible_pair_is_named(name):
+    """Each mistake is in its first form: a rarer form may leave no room for a second mistake."""
+    confused = [
+        (task.name, a.id, b.id, found)
+        for task in find_exercise(name).tasks
+        for a, b in filter(compatible, combinations(task.mistakes, 2))
+        for style in theories(task, 0)
+        if (found := named(task, forms(a)[0] | forms(b)[0] | style)) != {a.id, b.id}
+    ]
+    assert not confused, "Add a probe that tells these apart or, if none can, an `excludes`."
+
+
+@every_chapter
+def test_independently_written_submissions(name):
+    """right_STYLE.py must pass; wrong_ID+ID.py or wrong_ID_NOTE.py must get exactly those ids."""
+    paths = sorted((SUBMISSIONS / name).glob("*.py"))
+    assert {path.stem.partition("_")[0] for path in paths} == {"right", "wrong"}
+    results = check_all(find_exercise(name), [from_file(path) for path in paths])
+    for path, feedback in zip(paths, results, strict=True):
+        kind, ids = path.stem.split("_")[:2]
+        if kind == "right":
+            assert feedback.passed, str(feedback)
+        else:
+            found = {mistake["id"] for task in feedback["tasks"] for mistake in task["mistakes"]}
+            assert found - {"not-attempted"} == set(ids.split("+")), str(feedback)
