@@ -1,0 +1,72 @@
+"""What every benchmark shares: a row of the table, and a way to time work.
+
+A benchmark is a module `bench_NAME.py` in this folder with a function `rows()` that yields
+`Row`s. It checks that both sides reach the same accuracy, with `require`, before it yields.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Row:
+    """One piece of work, timed for the laboratory and for a peer in the same run."""
+
+    work: str
+    peer: str
+    our_seconds: float
+    peer_seconds: float
+    target: float | None  # how many times faster than the peer; 1/4 means "at most 4× its time"
+    note: str = ""  # construction times, the accuracy reached, the peer's settings
+
+    @property
+    def ratio(self) -> float:
+        return self.peer_seconds / self.our_seconds
+
+    @property
+    def met(self) -> bool:
+        return self.target is None or self.ratio >= self.target
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The least time that some work took, and what it returned."""
+
+    seconds: float
+    result: Any
+    setup_seconds: float
+
+
+def best_of(
+    work: Callable[..., Any],
+    setup: Callable[[], Any] | None = None,
+    repeats: int = 7,
+    budget: float = 5.0,
+) -> Timing:
+    """Time `work()`, or `work(setup())` on a fresh object each time so that no cache helps.
+
+    It stops early once `budget` seconds are spent, but runs at least twice, so that compiling
+    and importing are left out.
+    """
+    began, times, setups = time.perf_counter(), [], []
+    while len(times) < 2 or (len(times) < repeats and time.perf_counter() - began < budget):
+        before = time.perf_counter()
+        arguments = () if setup is None else (setup(),)
+        ready = time.perf_counter()
+        result = work(*arguments)
+        times.append(time.perf_counter() - ready)
+        setups.append(ready - before)
+    return Timing(min(times), result, min(setups))
+
+
+def require(condition: bool, message: str) -> None:
+    """Stop a benchmark whose two sides do not agree: its times would mean nothing."""
+    if not condition:
+        raise RuntimeError(message)
+
+
+def duration(seconds: float) -> str:
+    """A time to three significant digits."""
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
