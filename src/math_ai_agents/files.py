@@ -48,8 +48,9 @@ def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> str:
     return decode(existing_file(path, limit).read_bytes())
 
 
-def parse_json(text: str, source: object) -> Any:
-    """JSON in which no key is repeated. `source` names the text in a message."""
+def parse_json(text: str, source: object, line: int | None = None) -> Any:
+    """JSON in which no key is repeated. `source` names the text, or its file and `line` do."""
+    where = source if line is None else f"{source}, line {line}"
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
@@ -66,14 +67,14 @@ def parse_json(text: str, source: object) -> Any:
     except json.JSONDecodeError as error:
         near = text[max(0, error.pos - 20) : error.pos + 20]
         raise InputError(
-            f"{source}, line {error.lineno}, column {error.colno}: not valid JSON "
+            f"{source}, line {line or error.lineno}, column {error.colno}: not valid JSON "
             f"({error.msg}) near {shown(near)}. JSON takes straight double quotes, "
             "no comments and no comma after the last item."
         ) from None
     except RecursionError:
-        raise InputError(f"{source} is nested too deeply to be an input.") from None
+        raise InputError(f"{where} is nested too deeply to be an input.") from None
     except ValueError as error:
-        raise InputError(f"{source}: {error}.") from None
+        raise InputError(f"{where}: {error}.") from None
 
 
 def read_json(path: str | os.PathLike[str]) -> Any:

@@ -1,5 +1,6 @@
 """`load_world`: every way of naming a world."""
 
+import os
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -53,18 +54,33 @@ def _from_file(path: Path) -> World:
     try:
         if not isinstance(content, dict):
             raise InputError(f"found {shown(content)}; expected an object with 'transitions'.")
-        return _from_mapping(content) if suffix == ".json" else from_named_arrays(content)
+        if "transitions" in content:
+            content["transitions"] = beside(path, content["transitions"])
+        is_arrays = suffix == ".npz" and not _is_columns(content)
+        return from_named_arrays(content) if is_arrays else _from_mapping(content)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _from_table(source: Any) -> World:
+def beside(file: Path, value: Any) -> Any:
+    """A path inside a file is relative to that file. Any other value is returned as it is."""
+    return file.parent / os.path.expanduser(value) if names_a_file(value) else value
+
+
+def _is_columns(spec: Mapping[str, Any]) -> bool:
+    from math_ai_agents.worlds.tables.schema import WORLD
+
+    return {"state", "action"} <= set(map(WORLD.meaning, spec))
+
+
+def _from_table(source: Any, start: Any = None) -> World:
     from math_ai_agents.worlds.tables import read_world_table
 
-    return read_world_table(source)
+    return read_world_table(source, start)
 
 
-def _refuse_unknown(mapping: Mapping[Any, Any], known: Collection[str], where: str) -> None:
+def refuse_unknown(mapping: Mapping[Any, Any], known: Collection[str], where: str) -> None:
+    """Refuse a field that is not known, naming the nearest that is."""
     for field in mapping:
         if field not in known:
             raise InputError(
@@ -74,17 +90,22 @@ def _refuse_unknown(mapping: Mapping[Any, Any], known: Collection[str], where: s
 
 def _from_mapping(spec: Mapping[str, Any]) -> World:
     if "transitions" in spec:
-        _refuse_unknown(spec, ("transitions", "start", "description"), "The world")
-        return from_outcomes(_inline_outcomes(spec["transitions"]), spec.get("start"))
+        refuse_unknown(spec, ("transitions", "start", "description"), "The world")
+        rows = spec["transitions"]
+        if names_a_file(rows) or hasattr(rows, "columns"):
+            return _from_table(rows, spec.get("start"))
+        return from_outcomes(_inline_outcomes(rows), spec.get("start"))
     if "gymnasium" in spec:
-        _refuse_unknown(spec, ("gymnasium", "options"), "The world")
+        refuse_unknown(spec, ("gymnasium", "options"), "The world")
         return from_environment(make_environment(spec["gymnasium"], spec.get("options")))
     if "name" in spec:
-        _refuse_unknown(spec, ("name", "options"), "The world")
+        refuse_unknown(spec, ("name", "options"), "The world")
         return builtin.build(spec["name"], spec.get("options"))
     if "transition" in spec and "reward" in spec:
         return from_named_arrays(dict(spec))
-    _refuse_unknown(spec, ("transitions", "gymnasium", "name", "start", "options"), "The world")
+    if _is_columns(spec):
+        return _from_table(spec)
+    refuse_unknown(spec, ("transitions", "gymnasium", "name", "start", "options"), "The world")
     raise InputError("The world needs one of the fields 'transitions', 'gymnasium' or 'name'.")
 
 
@@ -97,7 +118,7 @@ def _inline_outcomes(rows: Any) -> Iterator[Outcome]:
         if not isinstance(row, Mapping):
             fields = ", ".join(_OUTCOME_FIELDS)
             raise InputError(f"{where}: found {shown(row)}; expected an object with {fields}.")
-        _refuse_unknown(row, _OUTCOME_FIELDS, where)
+        refuse_unknown(row, _OUTCOME_FIELDS, where)
         for field in _OUTCOME_FIELDS[:-1]:
             if field not in row:
                 raise InputError(f"{where}: the field {shown(field)} is missing.")

@@ -109,9 +109,14 @@ def ordered_labels(labels: Iterable[Label]) -> tuple[Label, ...]:
     return tuple(sorted(distinct, key=int)) if all(map(is_integer_label, distinct)) else distinct
 
 
+def wrong_sums(sums: Floats) -> Bools:
+    """Which sums of probabilities are further from one than the tolerance."""
+    return ~(np.abs(sums - 1) <= ROW_TOLERANCE * (1 + 1e-9))
+
+
 def check_sums(sums: Floats, where: Callable[[int], str], row: Callable[[int], Floats]) -> None:
     """Refuse the first row of probabilities that does not sum to one within the tolerance."""
-    wrong = np.flatnonzero(~(np.abs(sums - 1) <= ROW_TOLERANCE * (1 + 1e-9)))
+    wrong = np.flatnonzero(wrong_sums(sums))
     if not wrong.size:
         return
     index = int(wrong[0])

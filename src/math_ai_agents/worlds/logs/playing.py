@@ -1,0 +1,109 @@
+"""Logs that are played on demand, and the limits on them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from math_ai_agents.errors import InputError, check_limit, shown
+from math_ai_agents.progress import report_progress
+from math_ai_agents.worlds.logs.log import Log
+from math_ai_agents.worlds.logs.reading import read_log
+from math_ai_agents.worlds.policies import read_policy
+from math_ai_agents.worlds.tables.cells import Batch, Coded, Table, coded
+from math_ai_agents.worlds.values import Ints, Label, as_number
+from math_ai_agents.worlds.world import World
+
+MAX_SIMULATED_STEPS = 100_000_000
+DEFAULT_MAX_STEPS = 10_000  # so that a policy that never ends a game still ends its log
+COLUMNS = ("episode", "state", "action", "reward", "next_state", "terminated", "truncated")
+
+
+def _whole_number(value: Any, where: str, least: int) -> int:
+    number = as_number(value, where)
+    if number < least or number != int(number):
+        raise InputError(f"{where}: found {shown(value)}; expected a whole number from {least} up.")
+    return value if isinstance(value, int) else int(number)
+
+
+class Amount(NamedTuple):
+    """How much to play. Play stops at whichever of `episodes` and `steps` comes first."""
+
+    episodes: int
+    steps: int
+    max_steps: int
+    seed: int
+
+    @staticmethod
+    def checked(episodes: Any, steps: Any, max_steps: Any, seed: Any, limit: int) -> "Amount":
+        """If only episodes are asked for, `steps` is one past the limit."""
+        if (episodes is None) == (steps is None):
+            raise InputError("Give either 'episodes' or 'steps', to say how long the log is.")
+        name, value = ("episodes", episodes) if steps is None else ("steps", steps)
+        count = _whole_number(value, name, 1)
+        check_limit(name, count, limit)
+        max_steps = DEFAULT_MAX_STEPS if max_steps is None else max_steps
+        return Amount(
+            episodes=count,
+            steps=limit + 1 if steps is None else count,
+            max_steps=min(_whole_number(max_steps, "max_steps", 1), limit + 1),
+            seed=_whole_number(seed, "seed", 0),
+        )
+
+
+def check_played(steps: int, limit: int) -> None:
+    check_limit("Steps in the log", steps, limit, "Ask for fewer episodes, or lower max_steps.")
+    report_progress(f"{steps:,} steps played")
+
+
+def played_log(batches: Iterator[Batch], has_action_probability: bool, note: str) -> Log:
+    """Played steps go through the reader too, so the log equals its own saved copy."""
+    columns = (*COLUMNS, *["action_probability"] * has_action_probability)
+    return read_log(Table("The log", {name: name for name in columns}, batches), [note])
+
+
+def _named(positions: Ints, labels: Sequence[Label]) -> Coded:
+    cells = coded(positions)
+    return Coded([labels[position] for position in cells.values], cells.codes)
+
+
+def simulate_log(
+    world: World,
+    policy: Any = "uniform",
+    *,
+    episodes: int | None = None,
+    steps: int | None = None,
+    max_steps: int | None = None,
+    seed: int = 0,
+) -> Log:
+    """A constructed log of a written policy playing a world."""
+    from math_ai_agents.worlds.sampler import make_sampler, play
+
+    amount = Amount.checked(episodes, steps, max_steps, seed, MAX_SIMULATED_STEPS)
+    chances = read_policy(world, policy)
+    pair_keys = world.pair_state.astype(np.int64) * len(world.actions) + world.pair_action
+
+    def batches() -> Iterator[Batch]:
+        n_steps = n_episodes = 0
+        for chunk in play(
+            make_sampler(world),
+            chances,
+            np.random.default_rng(amount.seed),
+            episodes=amount.episodes,
+            steps=amount.steps,
+            max_steps=amount.max_steps,
+        ):
+            last = chunk.terminated | chunk.truncated
+            keys = chunk.state.astype(np.int64) * len(world.actions) + chunk.action
+            yield chunk._asdict() | {
+                "episode": n_episodes + np.cumsum(last) - last,
+                "state": _named(chunk.state, world.states),
+                "action": _named(chunk.action, world.actions),
+                "next_state": _named(chunk.next_state, world.states),
+                "action_probability": chances[np.searchsorted(pair_keys, keys)],
+            }
+            n_steps, n_episodes = n_steps + len(last), n_episodes + int(last.sum())
+            check_played(n_steps, MAX_SIMULATED_STEPS)
+
+    note = f"This log is constructed: it was simulated from a known world with seed {amount.seed}."
+    return played_log(batches(), True, note)

@@ -1,0 +1,179 @@
+"""What every source of rows is turned into: a Table that yields batches of Cells."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from math_ai_agents.errors import InputError, shown
+from math_ai_agents.worlds.values import Bools, Ints, as_flag, as_label
+
+PYTHON_BATCH_ROWS = 1 << 15
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Cells as their distinct values: cell i holds `values[codes[i]]`. Every value is used."""
+
+    values: Sequence[Any]
+    codes: Ints
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def first_cells(self) -> Ints:
+        """[value] -> the first cell that holds it."""
+        first = np.full(len(self.values), len(self))
+        np.minimum.at(first, self.codes, np.arange(len(self)))
+        return first
+
+
+# An array holds numbers or booleans, with NaN for an empty cell.
+Cells = Coded | NDArray[Any]
+Batch = dict[str, Cells]
+
+
+def _hashable(cell: Any) -> Any:
+    """A list of numbers or words, such as a grid position, names one state."""
+    parts = cell.tolist() if isinstance(cell, np.ndarray) else cell
+    return tuple(map(_hashable, parts)) if isinstance(parts, list | tuple) else parts
+
+
+def coded(cells: Cells | Sequence[Any]) -> Coded:
+    """Any cells as their distinct values."""
+    if isinstance(cells, Coded):
+        return cells
+    if not isinstance(cells, np.ndarray):
+        try:
+            numbers = dict.fromkeys(cells, 0)
+        except TypeError:
+            return Coded([_hashable(cell) for cell in cells], np.arange(len(cells)))
+        numbers = dict(zip(numbers, range(len(numbers)), strict=True))
+        return Coded(list(numbers), np.fromiter(map(numbers.__getitem__, cells), np.intp))
+    if cells.dtype.kind == "i" and cells.min() >= 0 and cells.max() < 4 * len(cells):
+        cells = cells.astype(np.intp)  # small whole numbers can be counted, which beats sorting
+        used = np.bincount(cells) > 0
+        return Coded(np.flatnonzero(used).tolist(), (np.cumsum(used) - 1)[cells])
+    values, codes = np.unique(cells, return_inverse=True)
+    return Coded(values.tolist(), codes)
+
+
+def batches_of_rows(rows: Iterable[Sequence[Any]], positions: Mapping[str, int]) -> Iterator[Batch]:
+    """Rows of Python values, a batch at a time."""
+    rows = iter(rows)
+    while some := list(islice(rows, PYTHON_BATCH_ROWS)):
+        yield {name: coded([row[at] for row in some]) for name, at in positions.items()}
+
+
+def counted_row(row: int) -> str:
+    """The place of a row in a table that has no lines."""
+    return f"row {row} (counting from 0)"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows under recognised columns. Rows are numbered from 0, and blank ones are not counted."""
+
+    name: str
+    headings: Mapping[str, Any]  # column -> its heading as written
+    batches: Iterable[Batch]
+    place: Callable[[int], str] = counted_row  # may read the file again, so ask only for a message
+    others: Sequence[object] = ()  # headings that were not recognised
+    decimal_comma_likely: bool = False
+
+    def refuse(self, row: int, cause: str) -> NoReturn:
+        raise InputError(f"{self.name}, {self.place(int(row))}: {cause}") from None
+
+    def columns(self) -> Iterator[dict[str, "Slice"]]:
+        """Each batch, with cells that know their place. A table with no rows is refused."""
+        first_row = 0
+        for batch in self.batches:
+            yield {name: Slice(self, name, first_row, cells) for name, cells in batch.items()}
+            first_row += len(batch["state"])
+        if not first_row:
+            raise InputError(f"{self.name} has its columns but no rows.")
+
+
+def is_blank(cell: Any) -> bool:
+    """Whether a cell is empty. The text `NA` or `null` is not: it may be a name."""
+    if isinstance(cell, str):
+        return not cell.strip()
+    return cell is None or str(cell) in ("nan", "<NA>", "NaT")
+
+
+def name_in(cell: Any, where: str) -> str:
+    """The name that a cell holds, as text."""
+    if isinstance(cell, tuple):
+        return f"({', '.join(name_in(part, where) for part in cell)})"
+    return str(cell if isinstance(cell, bool | np.bool_) else as_label(cell, where))
+
+
+@dataclass(frozen=True)
+class Slice:
+    """One column of one batch."""
+
+    table: Table
+    column: str
+    first_row: int
+    cells: Cells
+
+    def refuse(self, cell: int, cause: str) -> NoReturn:
+        self.table.refuse(self.first_row + cell, cause)
+
+    def refuse_any(self, wrong: Bools, found: NDArray[Any], expected: str) -> None:
+        """Refuse the first cell that is marked wrong."""
+        if wrong.any():
+            cell = int(wrong.argmax())
+            self.refuse(cell, f"{self.column}: found {shown(found[cell])}; expected {expected}.")
+
+    def read(
+        self, cells: Coded, meaning: Callable[[Any, str], T], blank: T | None = None
+    ) -> list[T]:
+        """[value] -> its meaning. The first cell that has none is refused."""
+        meanings, causes = [], {}
+        for code, value in enumerate(cells.values):
+            try:
+                meanings.append(meaning(value, self.column))
+            except InputError as error:
+                if not is_blank(value):
+                    causes[code] = str(error)
+                elif blank is None:
+                    causes[code] = f"{self.column} is empty (or NaN); every row needs one."
+                else:
+                    meanings.append(blank)
+        if causes:
+            cell = int(np.isin(cells.codes, list(causes)).argmax())
+            code = int(cells.codes[cell])
+            if cells.values[code] == self.table.headings[self.column]:
+                self.refuse(cell, "the header is repeated here, as when two files are joined.")
+            self.refuse(cell, causes[code])
+        return meanings
+
+    def flags(self, blank: bool | None = None) -> Bools:
+        """True or false for each cell."""
+        if isinstance(self.cells, np.ndarray) and self.cells.dtype == bool:
+            return self.cells
+        cells = coded(self.cells)
+        return np.array(self.read(cells, as_flag, blank), bool)[cells.codes]
+
+    def keys(self) -> Ints:
+        """A 64-bit number for each cell, the same for equal cells.
+
+        Hashing spares a dictionary of every episode's name, which might not fit in memory.
+        """
+        if isinstance(self.cells, np.ndarray) and self.cells.dtype.kind in "iu":
+            return self.cells.astype(np.int64, copy=False)
+        cells = coded(self.cells)
+        names = self.read(cells, _key_in)
+        return np.fromiter(map(hash, names), np.int64)[cells.codes]
+
+
+def _key_in(cell: Any, where: str) -> str:
+    """Anything can tell episodes apart, such as a time or a UUID."""
+    plain = isinstance(cell, str | float | int) or is_blank(cell)
+    return name_in(cell, where) if plain else str(cell)
