@@ -25,6 +25,7 @@ def shown(value: object) -> str:
         value = value.tolist()
     brief = reprlib.Repr()
     brief.maxstring = brief.maxother = 80
+    brief.maxlevel = 2
     return brief.repr(value)
 
 

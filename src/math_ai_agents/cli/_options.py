@@ -1,0 +1,67 @@
+"""Options and output that several commands share."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from math_ai_agents.errors import InputError, shown
+from math_ai_agents.files import parse_json
+
+ChapterName = Annotated[str, typer.Argument(metavar="CHAPTER", help="A number or a slug.")]
+InputFile = Annotated[
+    Path | None, typer.Option("--input", metavar="FILE", help="A JSON file of inputs.")
+]
+CaseName = Annotated[
+    str | None, typer.Option("--case", metavar="NAME", help="example, changed or transfer.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change one input of the file or case."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")]
+
+
+def typed_value(text: str, where: str) -> Any:
+    """A value typed on the command line: JSON where it reads as JSON, and otherwise text."""
+    if text.lstrip().startswith(("{", "[", '"')):
+        return parse_json(text, where)
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def assignments(texts: Iterable[str] | None, option: str) -> dict[str, str]:
+    """The KEY=VALUE arguments of an option, each key at most once."""
+    found: dict[str, str] = {}
+    for text in texts or ():
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not (key and equals and value):
+            raise InputError(f"{option}: found {shown(text)}; expected KEY=VALUE.")
+        if key in found:
+            raise InputError(f"{option}: {shown(key)} is given twice; keep one.")
+        found[key] = value
+    return found
+
+
+def settings(texts: Iterable[str] | None) -> dict[str, Any]:
+    """The inputs that `--set` changes."""
+    return {k: typed_value(v, f"--set {k}") for k, v in assignments(texts, "--set").items()}
+
+
+def figure_format(path: Path) -> str:
+    """The kind of figure that a file's name asks for. No other kind of file is overwritten."""
+    file_format = path.suffix.lower().removeprefix(".")
+    if file_format not in ("svg", "png", "pdf"):
+        raise InputError(f"A figure's name ends in .svg, .png or .pdf; found {shown(path.name)}.")
+    return file_format
+
+
+def print_report(report: Mapping[str, Any], as_json: bool) -> None:
+    """The report alone, on standard output."""
+    from math_ai_agents.text import report_text
+
+    print(json.dumps(report, allow_nan=False) if as_json else report_text(report))

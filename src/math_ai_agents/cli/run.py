@@ -1,0 +1,61 @@
+"""`maa list` and `maa run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from math_ai_agents.chapters import catalogue
+from math_ai_agents.cli._options import (
+    AsJson,
+    CaseName,
+    ChapterName,
+    InputFile,
+    Settings,
+    figure_format,
+    print_report,
+    settings,
+)
+from math_ai_agents.errors import InputError
+from math_ai_agents.files import write_file
+
+
+def list_chapters() -> None:
+    """List the chapters and their questions."""
+    width = max(len(entry.slug) for entry in catalogue())
+    for entry in catalogue():
+        print(f"{entry.number:>2}  {entry.slug:<{width}}  {entry.question}")
+
+
+def run(
+    chapter: ChapterName,
+    input_file: InputFile = None,
+    case: CaseName = None,
+    changes: Settings = None,
+    as_json: AsJson = False,
+    figure: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the figure: .svg, .png or .pdf.")
+    ] = None,
+) -> None:
+    """Answer one chapter's question, for a constructed case or your own inputs."""
+    if input_file and case:
+        raise InputError("Give --input or --case, not both. --set changes one input of either.")
+    file_format = figure_format(figure) if figure else ""
+    changed = settings(changes)
+
+    from math_ai_agents.core import analyze, gather_inputs
+
+    if changed:
+        report = analyze(chapter, gather_inputs(chapter, input_file, case, **changed))
+    else:
+        report = analyze(chapter, input_file, case)
+    if figure:
+        from math_ai_agents.plotting import figure_bytes
+
+        write_file(figure, figure_bytes(report, file_format))
+    print_report(report, as_json)
+
+
+def register(app: typer.Typer) -> None:
+    app.command("list")(list_chapters)
+    app.command()(run)

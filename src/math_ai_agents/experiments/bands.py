@@ -1,0 +1,60 @@
+"""What many runs say together. The first axis of every array here is the run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from math_ai_agents.worlds.values import Ints
+
+
+@dataclass(frozen=True)
+class Band:
+    """A centre with limits, each of one run's shape. One run gives no limits: they are None."""
+
+    centre: Any
+    lower: Any
+    upper: Any
+    meaning: str
+
+    def summary(self) -> dict[str, Any]:
+        """The band as a report's quantity."""
+        if self.lower is None:
+            return {"estimate": self.centre}
+        return {"estimate": self.centre, "lower": self.lower, "upper": self.upper}
+
+
+def mean_band(samples: ArrayLike) -> Band:
+    """The mean over runs and its 95% Student interval: how well the *average* is known."""
+    from scipy.special import stdtrit
+
+    runs = np.asarray(samples, float)
+    mean = runs.mean(axis=0)
+    if len(runs) < 2:
+        return Band(mean, None, None, "one run")
+    half = stdtrit(len(runs) - 1, 0.975) * runs.std(axis=0, ddof=1) / np.sqrt(len(runs))
+    return Band(mean, mean - half, mean + half, f"95% interval of the mean of {len(runs):,} runs")
+
+
+def spread_band(samples: ArrayLike) -> Band:
+    """The median run and the middle 90% of runs: where *one* run may land."""
+    runs = np.asarray(samples, float)
+    if len(runs) < 2:
+        return Band(runs[0], None, None, "one run")
+    lower, median, upper = np.quantile(runs, [0.05, 0.5, 0.95], axis=0)
+    return Band(median, lower, upper, f"middle 90% of {len(runs):,} runs")
+
+
+def root_mean_square_band(errors: ArrayLike) -> Band:
+    """The root of the mean square over runs, with the 95% interval that the mean has."""
+    squares = mean_band(np.square(np.asarray(errors, float)))
+    if squares.lower is None:
+        return Band(np.sqrt(squares.centre), None, None, squares.meaning)
+    limits = np.sqrt(np.maximum(squares.lower, 0)), np.sqrt(squares.upper)
+    return Band(np.sqrt(squares.centre), *limits, squares.meaning)
+
+
+def log_checkpoints(last: int, count: int = 60) -> Ints:
+    """Up to `count` whole numbers from 1 to `last`, evenly spaced on a log axis."""
+    return np.unique(np.geomspace(1, last, count).round().astype(np.int64))

@@ -1,0 +1,107 @@
+"""A prediction task: play for a learner to watch, and the exact values that score it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+
+from math_ai_agents.errors import check_limit, shown
+from math_ai_agents.methods.evaluation import policy_values
+from math_ai_agents.methods.noise_floor import check_size
+from math_ai_agents.methods.reachability import never_ending, reachable
+from math_ai_agents.methods.stream_chain import StreamChain, stream_chain, surprises
+from math_ai_agents.worlds.experience import Experience
+from math_ai_agents.worlds.sampler import Lottery, Sampler, make_sampler, play, policy_lottery
+from math_ai_agents.worlds.values import Bools, Floats
+from math_ai_agents.worlds.world import World
+
+CUT_CHANCE = 0.01
+MAX_TOTAL_STEPS = 50_000_000_000
+MAX_STORED_VALUES = 200_000_000
+
+
+@dataclass(frozen=True)
+class PredictionTask:
+    """Make one with `prediction_task`. A learner is given only what `play` yields."""
+
+    world: World
+    policy: Floats
+    discount: float
+    true_values: Floats
+    visited: Bools  # where the policy can go; other states are left out of every score
+    endless: Bools  # the visited states from which no game can end
+    sampler: Sampler
+    lottery: Lottery
+
+    @property
+    def cut_chance(self) -> float:
+        """Games that may never end are cut at random. Unlike a time limit, that stays Markov."""
+        return CUT_CHANCE if self.endless.any() else 0.0
+
+    def play(self, rng: Generator, **length: int) -> Iterator[Experience]:
+        """`episodes=` games or `steps=` steps of the policy, a chunk at a time."""
+        return play(self.sampler, self.lottery, rng, cut_chance=self.cut_chance, **length)
+
+    @cached_property
+    def steps_per_game(self) -> float:
+        """The mean length of a game: its value, if every step paid 1."""
+        world = self.world
+        counting = self.visited[world.pair_state[world.outcome_pair]].astype(float)
+        lengths = policy_values(replace(world, reward=counting), self.policy, 1 - self.cut_chance)
+        return float(world.start @ lengths)
+
+    @cached_property
+    def target_variance(self) -> Floats:
+        """[state] -> the variance of r + γV(s') under the true values."""
+        world = self.world
+        squares = surprises(world, self.true_values, self.discount) ** 2
+        return world.sum_by_state(self.policy * world.sum_by_pair(world.probability * squares))
+
+    @cached_property
+    def chain(self) -> StreamChain:
+        """The stream as a Markov chain, for the exact methods. It may raise OutOfReach."""
+        check_size(int(self.visited.sum()))
+        return stream_chain(
+            self.world, self.policy, self.visited, self.true_values, self.discount, self.cut_chance
+        )
+
+    def by_state(self, per_visited_state: Floats) -> Floats:
+        """Numbers for the chain's states, spread over the world's: 0 if terminal, else NaN."""
+        spread = np.where(self.world.terminal, 0.0, np.nan)
+        spread[self.visited] = per_visited_state
+        return spread
+
+    def notes(self) -> list[str]:
+        """What a report must say about how the games were played."""
+        if not self.endless.any():
+            return list(self.world.notes)
+        state = self.world.states[int(self.endless.argmax())]
+        return [
+            f"The policy never ends from state {shown(state)}, so each step has a "
+            f"{CUT_CHANCE:.0%} chance of cutting the game short. A cut is not an ending: "
+            "its target still counts the next state's value.",
+            *self.world.notes,
+        ]
+
+    def check_work(self, steps: float, runs: int) -> None:
+        """Refuse an experiment that would take more than some minutes, or too much memory."""
+        advice = f"A game here lasts {self.steps_per_game:,.1f} steps on average. Ask for less."
+        check_limit("Steps over all runs", steps * runs, MAX_TOTAL_STEPS, advice)
+        check_limit("States × runs", self.world.n_states * runs, MAX_STORED_VALUES)
+
+
+def prediction_task(world: World, policy: Floats, discount: float) -> PredictionTask:
+    """The task of learning this policy's values."""
+    visited, sampler = reachable(world, policy), make_sampler(world)
+    return PredictionTask(
+        world=world,
+        policy=policy,
+        discount=discount,
+        true_values=policy_values(world, policy, discount),
+        visited=visited,
+        endless=never_ending(world, policy) & visited,
+        sampler=sampler,
+        lottery=policy_lottery(sampler, policy),
+    )

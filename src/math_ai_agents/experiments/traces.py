@@ -1,0 +1,103 @@
+"""Scoring a learner from its trace, a chunk at a time and in bounded memory."""
+
+import numpy as np
+
+from math_ai_agents.compiled import compiled
+from math_ai_agents.worlds.values import Bools, Floats, Ints
+
+
+@compiled
+def _replay(table: Floats, states: Ints, trace: Floats, stops: Ints, truth: Floats) -> Floats:
+    """[stop] -> the worst and the root-mean-square error after that many steps of the trace."""
+    scores, done = np.zeros((len(stops), 2)), 0
+    for index, stop in enumerate(stops):
+        for t in range(done, stop):
+            table[states[t]] = trace[t]
+        done, scored = stop, 0
+        for state in range(len(table)):
+            if not np.isnan(truth[state]):
+                error = abs(table[state] - truth[state])
+                scores[index, 0] = max(scores[index, 0], error)
+                scores[index, 1] += error**2
+                scored += 1
+        scores[index, 1] = np.sqrt(scores[index, 1] / scored)
+    return scores
+
+
+class ErrorCurve:
+    """A learner's worst and root-mean-square error at checkpoints, in steps or in games."""
+
+    def __init__(self, checkpoints: Ints, true_values: Floats, scored: Bools) -> None:
+        self._checkpoints, self._truth = checkpoints, np.where(scored, true_values, np.nan)
+        self._scores = np.empty((len(checkpoints), 2))
+        self._clock = self._reached = 0
+        self.worst, self.root_mean_square = self._scores.T
+
+    def watch(self, before: Floats, states: Ints, trace: Floats, ends: Bools | None = None) -> None:
+        """Score one chunk, using up `before`, a copy of the values that it started from.
+
+        With `ends`, which marks the last step of each game, the checkpoints count games.
+        """
+        earlier, first = self._clock, self._reached
+        self._clock += len(states) if ends is None else int(np.count_nonzero(ends))
+        self._reached = int(self._checkpoints.searchsorted(self._clock, side="right"))
+        if self._reached > first:
+            stops = self._checkpoints[first : self._reached] - earlier
+            if ends is not None:
+                stops = np.flatnonzero(ends)[stops - 1] + 1
+            self._scores[first : self._reached] = _replay(before, states, trace, stops, self._truth)
+
+
+@compiled
+def _newest(room: Ints, states: Ints, trace: Floats) -> tuple[Ints, Floats]:
+    """The last records of each state, while it has room. `room` counts down, also past zero."""
+    kept_states, kept_trace, first = np.empty_like(states), np.empty_like(trace), len(states)
+    for t in range(len(states) - 1, -1, -1):
+        room[states[t]] -= 1
+        if room[states[t]] >= 0:
+            first -= 1
+            kept_states[first], kept_trace[first] = states[t], trace[t]
+    return kept_states[first:].copy(), kept_trace[first:].copy()
+
+
+class RecentRecords:
+    """Each state's visits, and its values just after the last `window` of them."""
+
+    def __init__(self, n_states: int, window: int) -> None:
+        self._window, self._chunks = window, [(np.empty(0, np.int32), np.empty(0))]
+        self._dropped = np.zeros(n_states, np.int64)
+        self._waiting = 0
+
+    def watch(self, states: Ints, trace: Floats) -> None:
+        """Take one chunk."""
+        self._chunks.append((states, trace))
+        self._waiting += len(states)
+        if self._waiting > max(len(self._chunks[0][0]), len(self._dropped), 60_000):
+            self._records()
+
+    def _records(self) -> tuple[Ints, Floats]:
+        """Drop the records that have left the window, and return the others."""
+        if self._waiting:
+            room = np.full(len(self._dropped), self._window)
+            states, traces = zip(*(_newest(room, *c) for c in self._chunks[::-1]), strict=True)
+            self._chunks = [(np.concatenate(states[::-1]), np.concatenate(traces[::-1]))]
+            self._dropped += np.maximum(-room, 0)
+            self._waiting = 0
+        return self._chunks[0]
+
+    def of_state(self, state: int) -> Floats:
+        """One state's records, oldest first."""
+        states, trace = self._records()
+        return trace[states == state]
+
+    def summary(self) -> tuple[Ints, Floats, Floats]:
+        """[state] -> visits, and its records' mean and population spread (NaN if it has none)."""
+        (states, trace), size = self._records(), len(self._dropped)
+        counts = np.bincount(states, minlength=size)
+        latest = np.zeros(size)
+        latest[states] = trace
+        offsets = trace - latest[states]  # so that a constant record has a spread of exactly 0
+        with np.errstate(invalid="ignore"):
+            shift = np.bincount(states, offsets, size) / counts
+            variance = np.bincount(states, (offsets - shift[states]) ** 2, size) / counts
+        return self._dropped + counts, latest + shift, np.sqrt(variance)

@@ -1,0 +1,46 @@
+"""Draws the panels that a report describes. It knows no chapter."""
+
+import io
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from math_ai_agents.errors import InputError, shown
+from math_ai_agents.panels import Grid, Panel, Plot
+from math_ai_agents.report import json_safe
+
+Drawable = Mapping[str, Any] | Panel | Sequence[Panel | Mapping[str, Any]]
+_NO_DATES = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
+
+
+def _panels(subject: Drawable) -> list[dict[str, Any]]:
+    if isinstance(subject, Plot | Grid):
+        subject = [subject]
+    elif isinstance(subject, Mapping):
+        subject = subject.get("panels", ())
+    if isinstance(subject, list | tuple) and subject:
+        panels = json_safe(subject, "", {})
+        if all(isinstance(p, dict) and p.get("type") in ("plot", "grid") for p in panels):
+            return panels
+    raise InputError(f"Found {shown(subject)}; expected a report from `analyze`, or its panels.")
+
+
+def figure_bytes(subject: Drawable, file_format: str) -> bytes:
+    """The figure of a report, or of some panels, as the bytes of an SVG, PNG or PDF file."""
+    panels = _panels(subject)
+    import matplotlib.style
+
+    from math_ai_agents.plotting.layout import draw_figure
+    from math_ai_agents.plotting.style import STYLE
+
+    buffer = io.BytesIO()
+    with matplotlib.style.context(STYLE, after_reset=True), warnings.catch_warnings():
+        # In an SVG the viewer's own fonts supply any letters that matplotlib's font lacks.
+        warnings.filterwarnings("ignore", message="Glyph .* missing")
+        draw_figure(panels).savefig(buffer, format=file_format, metadata=_NO_DATES.get(file_format))
+    return buffer.getvalue()
+
+
+def figure_svg(subject: Drawable) -> str:
+    """The figure of a report as SVG text, the same on every run."""
+    return figure_bytes(subject, "svg").decode()

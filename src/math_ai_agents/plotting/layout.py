@@ -1,0 +1,79 @@
+"""Placing panels in a figure, two to a row, each with its legend underneath.
+
+Margins are worked out from the lengths of the labels. Matplotlib's layout engines would draw the
+figure several times to find them, which is too slow behind a slider.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from math_ai_agents.plotting.grids import draw_grid
+from math_ai_agents.plotting.plots import draw_plot
+from math_ai_agents.plotting.style import wording
+
+# In inches.
+_CELL_WIDTH, _LONE_WIDTH, _AXES_HEIGHT = 4.7, 6.6, 2.45
+_LETTER, _LINE, _LEGEND_ROW = 0.078, 0.16, 0.18
+
+
+def _longest(labels: Sequence[Any]) -> int:
+    return max((len(line) for label in labels for line in label.get_text().split("\n")), default=0)
+
+
+def _fill(axes: Axes, panel: Mapping[str, Any], width: float) -> tuple[float, ...]:
+    """Draw one panel, and return the margins that it needs: left, right, top and bottom."""
+    room = int((width - 1.0) / _LETTER)
+    entries = (draw_grid if panel["type"] == "grid" else draw_plot)(axes, panel, room)
+    title = axes.set_title(wording(panel["title"], int(room * 0.92), 3))
+    axes.set_xlabel(wording(panel["x_label"], room + 4))
+    axes.set_ylabel(wording(panel["y_label"], 36))
+
+    def lines(label: Any) -> int:
+        return label.get_text().count("\n") + 1
+
+    ticks = axes.get_xticklabels()
+    tick_height = _LINE * max(map(lines, ticks), default=1)
+    if ticks and ticks[0].get_rotation():
+        tick_height = 0.1 + 0.72 * _LETTER * _longest(ticks)
+    bottom = 0.18 + tick_height + _LINE * lines(axes.xaxis.label)
+    if entries:
+        labels = [wording(label, room) for _, label in entries]
+        columns = max(1, min(len(labels), (room + 10) // (max(map(len, labels)) + 6)))
+        axes.legend(
+            [handle for handle, _ in entries],
+            labels,
+            loc="upper left",
+            bbox_to_anchor=(-0.04, -bottom / _AXES_HEIGHT),
+            ncols=columns,
+            borderaxespad=0,
+            columnspacing=1.2,
+            labelspacing=0.35,
+        )
+        folds = sum(label.count("\n") for label in labels)
+        bottom += _LEGEND_ROW * (math.ceil(len(labels) / columns) + folds) + 0.06
+    left = 0.3 + _LETTER * _longest(axes.get_yticklabels()) + _LINE * lines(axes.yaxis.label)
+    right = 1.1 if panel["type"] == "grid" and not panel["legend"] else 0.25
+    return left, right, 0.22 + 0.17 * lines(title), bottom + 0.06
+
+
+def draw_figure(panels: Sequence[Mapping[str, Any]]) -> Figure:
+    """A figure with every panel in its place."""
+    figure = Figure()
+    width = _CELL_WIDTH if len(panels) > 1 else _LONE_WIDTH
+    boxes, depth = [], 0.0
+    for first in range(0, len(panels), 2):
+        row = [(figure.add_axes((0, 0, 1, 1)), panel) for panel in panels[first : first + 2]]
+        margins = [_fill(axes, panel, width) for axes, panel in row]
+        depth += max(margin[2] for margin in margins) + _AXES_HEIGHT
+        for column, ((axes, _), (left, right, *_)) in enumerate(zip(row, margins, strict=True)):
+            boxes.append((axes, column * width + left, depth, width - left - right))
+        depth += max(margin[3] for margin in margins)
+    total = width * min(2, len(panels))
+    figure.set_size_inches(total, depth)
+    for axes, left, foot, span in boxes:
+        axes.set_position((left / total, 1 - foot / depth, span / total, _AXES_HEIGHT / depth))
+    return figure

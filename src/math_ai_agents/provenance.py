@@ -1,0 +1,50 @@
+"""Hashes that say which inputs and files a report came from."""
+
+import dataclasses
+import hashlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from math_ai_agents import __version__
+from math_ai_agents.files import file_sha256, names_a_file
+
+
+def _pieces(value: Any) -> Iterator[Any]:
+    """The bytes of checked inputs. Two spellings of one input (5 and 5.0) give the same."""
+    if hasattr(value, "fingerprint"):
+        value = value.fingerprint()
+    elif isinstance(value, BaseModel):
+        value = dict(value)
+    elif dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        yield f"{value.dtype}{value.shape}".encode()
+        yield np.ascontiguousarray(value)
+    elif isinstance(value, Mapping):
+        yield from _pieces(sorted(((str(k), v) for k, v in value.items()), key=lambda kv: kv[0]))
+    elif isinstance(value, list | tuple | np.ndarray):
+        if set(map(type, value)) <= {str, int, float}:
+            yield repr(list(value)).encode()
+        else:
+            yield f"[{len(value)}".encode()
+            for item in value:
+                yield from _pieces(item)
+    else:
+        yield f"{value.item() if isinstance(value, np.generic) else value!r},".encode()
+
+
+def provenance(given: Mapping[str, Any], checked: BaseModel) -> dict[str, Any]:
+    """The lab's version, a hash of the checked inputs, and each file read, by its name alone."""
+    digest = hashlib.sha256()
+    for piece in _pieces(checked):
+        digest.update(piece)
+    files = [
+        {"input": name, "name": Path(value).name, "sha256": file_sha256(value)}
+        for name, value in given.items()
+        if names_a_file(value) and Path(value).expanduser().is_file()
+    ]
+    return {"lab_version": __version__, "inputs_sha256": digest.hexdigest(), "files": files}

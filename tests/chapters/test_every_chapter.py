@@ -1,0 +1,100 @@
+"""What every chapter promises, checked on each one that exists. Expectations are the design's."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from math_ai_agents import InputError, analyze, explore, figure_svg, report_text
+from math_ai_agents.bundle.generated import drifted
+from math_ai_agents.chapters import catalogue
+from math_ai_agents.report import CASE_EVIDENCE, NOT_FINITE, SUPPLIED_EVIDENCE
+
+ROOT = Path(__file__).parents[2]
+pytestmark = pytest.mark.parametrize("entry", catalogue(), ids=lambda entry: entry.tag)
+
+
+@cache
+def case_report(number, case):
+    return analyze(number, case=case)
+
+
+@pytest.mark.parametrize("case", CASE_EVIDENCE)
+def test_a_case_gives_a_whole_report_that_survives_json(entry, case):
+    report = case_report(entry.number, case)
+    assert report["evidence_kind"] == CASE_EVIDENCE[case]
+    assert all(report[key] for key in ("interpretation", "assumptions", "limitations", "panels"))
+    assert NOT_FINITE not in report["undetermined"].values()
+    for name, value in report["quantities"].items():
+        assert value is not None or name in report["undetermined"], f"{name} has no reason"
+    saved = json.loads(json.dumps(report, allow_nan=False))
+    assert saved == report
+    assert report_text(saved) == report_text(report)
+    assert len(report_text(saved).splitlines()) <= 100
+    assert ElementTree.fromstring(figure_svg(saved)).tag.endswith("svg")
+
+
+def test_the_example_file_repeats_the_transfer_case_on_one_thread(entry, monkeypatch):
+    expected = case_report(entry.number, "transfer")
+    monkeypatch.setenv("MAA_THREADS", "1")
+    report = analyze(entry.slug, ROOT / "data" / "examples" / f"{entry.tag}.json")
+    assert report["evidence_kind"] == SUPPLIED_EVIDENCE
+    assert report["quantities"] == expected["quantities"]
+    assert report["provenance"] == expected["provenance"]
+
+
+def test_every_input_is_described_and_refuses_nonsense_by_name(entry):
+    for name, _, _, meaning in entry.load().inputs.contract():
+        assert meaning, f"{name} has no description"
+        with pytest.raises(InputError, match=f"Did you mean '{name}"):
+            analyze(entry.number, **{name + "_": 1})
+        for nonsense in (np.nan, "no-such-thing", {"no-such-thing": [None]}):
+            with pytest.raises(InputError, match=name):
+                analyze(entry.number, **{name: nonsense})
+
+
+def test_its_sliders_redraw(entry):
+    explorer = explore(entry.number)
+    assert explorer.controls
+    first = explorer.view.value
+    assert "<img" in first
+    control = next(iter(explorer.controls.values()))
+    if hasattr(control, "options"):
+        control.index = control.index - 1 if control.index else 1
+    else:
+        control.value += control.step if control.value < control.max else -control.step
+    assert "<img" in explorer.view.value
+    assert explorer.view.value != first
+
+
+def test_its_generated_files_are_current(entry):
+    assert not list(drifted(ROOT, [entry])), "run `maa build`"
+    assert 200 <= len(entry.load().skill.description) <= 300
+
+
+def test_its_lesson_is_whole(entry):
+    notebook = json.loads((ROOT / "notebooks" / f"{entry.name}.ipynb").read_text(encoding="utf-8"))
+    assert notebook["metadata"]["kernelspec"]["name"] == "maa-lab"
+    assert notebook["metadata"]["lab_chapter"] == entry.number
+    text = "\n".join("".join(cell["source"]) for cell in notebook["cells"])
+    for part in (
+        "LAB_ROOT",
+        "show_source(",
+        f"show_contract({entry.number})",
+        f'"{entry.number}.L2"',
+        f"data/examples/{entry.tag}.json",
+        f"(../solutions/{entry.tag}.md)",
+        f"(../exercises/{entry.tag}.py)",
+        f"(../skills/maa-{entry.name}/SKILL.md)",
+    ):
+        assert part in text
+    assert len(re.findall(r"^explore\(", text, re.MULTILINE)) == 1
+    questions = re.findall(
+        r"^\d+\. ", text.split("## Questions")[1].split("\n## ")[0], re.MULTILINE
+    )
+    solutions = (ROOT / "solutions" / f"{entry.tag}.md").read_text(encoding="utf-8")
+    assert len(re.findall(r"^## \d+\. ", solutions, re.MULTILINE)) == len(questions) >= 4
