@@ -25,7 +25,8 @@ REASONS = {
     "crash": "An error stopped it before it had a result. Try this input yourself.",
     "timeout": "The input is tiny, so look for a loop whose end is never reached.",
     "unrecognised": "This matches no mistake that the tutor knows. It is the first place where "
-    "your result departs, so work this input through by hand and compare.",
+    "your result departs, so work this input through by hand. If it comes out right when you "
+    "try it, look for something kept from an earlier call, such as a global table.",
 }
 
 

@@ -108,7 +108,8 @@ def crash(error: BaseException) -> Failure:
     """An exception as one line that points into the learner's code, never into the checker's."""
     name = type(error).__name__
     if isinstance(error, SyntaxError):
-        return Failure("crash", f"has a {name} on line {error.lineno}: {error.msg}", name)
+        place = f" on line {error.lineno}" if error.lineno else ""
+        return Failure("crash", f"is not valid Python{place} ({name}: {error.msg})", name)
     lines = [
         line
         for frame, line in traceback.walk_tb(error.__traceback__)

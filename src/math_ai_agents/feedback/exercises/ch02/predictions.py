@@ -25,15 +25,16 @@ def _worst_state(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]
     said = named.get("-".join(str(answer).lower().removesuffix(".0").replace("_", " ").split()))
     if said is None:
         return None, 'Answer with a state\'s number, or "least-visited".'
-    shares = dict(zip(states, run["worst_state_share"], strict=True))
-    likeliest = max(states, key=lambda state: shares[state] or 0)
+    noise = dict(zip(states, run["exact_noise"], strict=True))
+    noisiest = max(states, key=lambda state: noise[state] or 0)
     happened = (
         f"In the reference run state {worst} is worst, off by {run['worst_error']:.3f}; over many "
-        f"runs it is most often state {likeliest}. Either is a right answer. The least-visited "
-        f"state is {rarest}, off by {run['absolute_error'][states.index(rarest)]:.3f}: lasting "
-        "scatter comes from how much a state's outcomes disagree, not from how rarely it is seen."
+        f"runs it is most often the noisiest, state {noisiest}. Either is a right answer. "
+        f"The least-visited state is {rarest}, off by "
+        f"{run['absolute_error'][states.index(rarest)]:.3f}: lasting scatter comes from how much "
+        "a state's outcomes disagree, not from how rarely it is seen."
     )
-    return said in (worst, likeliest), happened
+    return said in (worst, noisiest), happened
 
 
 PREDICTIONS = [

@@ -5,6 +5,7 @@ states that already have a value, so a learner can be right only by listening to
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from math_ai_agents.feedback.exercise import Mistake, Probe, Runaway, Switches, Task
@@ -118,10 +119,17 @@ def _replay(recording: Sequence[Transition], alpha: float, gamma: float) -> Prob
         return {"steps asked for": calls, "values": list(values)}
 
     def run(learner: Callable[..., Any]) -> dict[str, Any]:
-        # The contract promises only policy[state], so a learner may take it for a list or a dict.
+        # The contract promises only policy[state]. A learner may take it for a list or a dict,
+        # with or without an entry for the goal, so each is offered until one suits.
+        for policy in (POLICY, POLICY[:GOAL]):
+            for table in (list(policy), dict(enumerate(policy))):
+                with suppress(AttributeError, LookupError, TypeError, ValueError):
+                    seen = attempt(learner, table)
+                    if seen["steps asked for"] and len(seen["values"]) == STATES:
+                        return seen
         try:
             return attempt(learner, list(POLICY))
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except AttributeError:  # it wanted a dict, so its real fault shows only with one
             return attempt(learner, dict(enumerate(POLICY)))
 
     played = ", ".join(f"({state}, {reward:g}, {done})" for state, reward, done in recording)

@@ -1,0 +1,121 @@
+"""`check` as a notebook uses it, and `maa check`. Expected verdicts are from the reference run:
+state 6 is its worst, 7 is the noisiest and 8 the least visited."""
+
+import csv
+import json
+import threading
+from pathlib import Path
+
+import pytest
+
+from math_ai_agents.cli import main
+from math_ai_agents.errors import InputError
+from math_ai_agents.feedback import check
+from math_ai_agents.feedback.checking import real_run
+from math_ai_agents.feedback.exercises import find_exercise
+
+SUBMISSIONS = Path(__file__).parent / "submissions" / "ch02"
+RIGHT = SUBMISSIONS / "right_classes.py"
+WRONG = SUBMISSIONS / "wrong_misfire-distance+no-floor.py"
+
+
+@pytest.fixture
+def cell():
+    """The names of a notebook in which a right solution was typed."""
+    names = {"__name__": "__main__"}
+    source = (SUBMISSIONS / "right_numpy.py").read_text(encoding="utf-8")
+    exec(compile(source, "<cell>", "exec"), names)
+    return names
+
+
+def test_functions_are_given_by_position_or_by_name(cell):
+    feedback = check(2, cell["hop"], cell["error_summary"], td_prediction=cell["td_prediction"])
+    assert feedback.passed
+    assert "model-free wall" in str(feedback) and "terminal step" in str(feedback)
+
+
+def test_an_unfinished_exercise_gets_kind_words(cell):
+    assert "that is fine" in str(check(2))
+    feedback = check(2, hop=cell["hop"])
+    assert not feedback.passed and "All that you have written is right" in str(feedback)
+
+
+def test_an_endless_loop_does_not_hang_the_caller():
+    def hop(state, action, u):
+        while True:
+            pass
+
+    assert check(2, hop, timeout=0.4)["tasks"][0]["status"] == "timeout"
+
+
+def test_a_wrong_prediction_fails_nothing(cell):
+    functions = {name: cell[name] for name in ("hop", "td_prediction", "error_summary")}
+    feedback = check(2, predictions={"P1": True, "P2": "the big one"}, **functions)
+    assert feedback.passed
+    assert [each["correct"] for each in feedback["predictions"]] == [False, None]
+
+
+@pytest.mark.parametrize(
+    ("answer", "correct"),
+    [(6, True), (7, True), ("7", True), (6.0, True), (0, False), (8, False), (11, None)]
+    + [(words, False) for words in ("least-visited", "Least visited", "least_visited")],
+)
+def test_the_worst_state_is_judged_fairly(answer, correct):
+    exercise = find_exercise(2)
+    verdict, message = exercise.predictions[1].judge(answer, real_run(exercise))
+    assert verdict is correct
+    assert correct is None or "state 6 is worst, off by 0.054" in message
+
+
+def test_bad_calls_are_refused_by_name(cell):
+    lock = threading.Lock()
+    for words, arguments, keywords in [
+        ("has no exercise", [99], {}),
+        ("Did you mean 'hop'", [2], {"hops": cell["hop"]}),
+        ("uncalled", [2], {"hop": (1, 0, False)}),
+        ("does not exist", [2, "no-such-file.py"], {}),
+        ("either a file or functions", [2, RIGHT], {"hop": cell["hop"]}),
+        ("timeout", [2, RIGHT], {"timeout": float("nan")}),
+        ("cannot be copied", [2], {"hop": lambda *_: lock}),
+    ]:
+        with pytest.raises(InputError, match=words):
+            check(*arguments, **keywords)
+
+
+def maa_check(*arguments):
+    with pytest.raises(SystemExit) as stop:
+        main(["check", *map(str, arguments)])
+    return stop.value.code
+
+
+def test_json_has_an_entry_for_each_file(capsys):
+    assert maa_check(2, RIGHT, WRONG, "--json") == 1
+    right, wrong = json.loads(capsys.readouterr().out)
+    assert right["file"] == str(RIGHT) and right["passed"] and right["strengths"]
+    assert not wrong["passed"] and wrong["predictions"] == []
+    misfire, floor = wrong["tasks"][0]["mistakes"]
+    assert (misfire["id"], floor["id"]) == ("misfire-distance", "no-floor")
+    # By hand: a misfire from 5 lands on 3, and three down is 2.
+    assert "hop(5, 'JUMP', 0.9). Yours: next_state = 2. Right: next_state = 3" in misfire["message"]
+    assert maa_check(2, RIGHT) == 0
+
+
+def test_a_class_gets_a_table_and_a_summary(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name, source in {"=1+1.py": WRONG, "b, c.py": WRONG, "d.py": RIGHT}.items():
+        Path(name).write_bytes(source.read_bytes())
+    assert maa_check(2, "=1+1.py", "b, c.py", "d.py", "--csv", "grades.csv") == 1
+    assert "2   67%  no-floor" in capsys.readouterr().out
+    rows = list(csv.DictReader(Path("grades.csv").read_text(encoding="utf-8").splitlines()))
+    assert [(row["file"], row["passed"], row["hop"]) for row in rows] == [
+        ("'=1+1.py", "false", "failed"),
+        ("b, c.py", "false", "failed"),
+        ("d.py", "true", "passed"),
+    ]
+
+
+def test_the_table_never_replaces_a_submission(tmp_path):
+    first = tmp_path / "first.py"
+    first.write_text("# a week's work")
+    assert maa_check(2, "--csv", first, RIGHT) == 2
+    assert first.read_text() == "# a week's work"
