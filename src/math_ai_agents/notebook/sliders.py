@@ -23,7 +23,8 @@ def _slider(slider: Slider, value: float, whole: bool) -> Any:
         return ipywidgets.SelectionSlider(options=options, value=value, continuous_update=False)
     step = slider.step or (1 if whole else 10 ** math.floor(math.log10((high - low) / 20)))
     kind = ipywidgets.IntSlider if whole else ipywidgets.FloatSlider
-    digits = "d" if whole else ".4~g"
+    decimals = len(f"{step:f}".rstrip("0").partition(".")[2])
+    digits = "d" if whole else f".{decimals}f"
     return kind(value, min=low, max=high, step=step, continuous_update=False, readout_format=digits)
 
 
