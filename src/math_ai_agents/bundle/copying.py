@@ -1,0 +1,88 @@
+"""Putting our files in a reader's folder, again and again, without ever losing an edit."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from math_ai_agents.errors import InputError
+from math_ai_agents.files import file_sha256, read_json, write_file
+
+
+@dataclass(frozen=True)
+class Copied:
+    """What became of each file, by its path in the folder."""
+
+    added: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+
+
+def files_under(root: Path, *names: str) -> dict[str, bytes]:
+    """The named files and folders of `root`, without hidden files and caches."""
+    paths = (path for name in names for path in (root / name, *sorted((root / name).rglob("*"))))
+    return {
+        path.relative_to(root).as_posix(): path.read_bytes()
+        for path in paths
+        if path.is_file()
+        and not any(part.startswith((".", "__pycache__")) for part in path.relative_to(root).parts)
+    }
+
+
+def record_path(folder: Path, purpose: str) -> Path:
+    """Where the hashes of the files as we wrote them are kept."""
+    return folder / f".maa-{purpose}.json"
+
+
+def copy_files(files: Mapping[str, bytes], folder: Path, purpose: str) -> Copied:
+    """Make `folder` hold `files`. One is replaced or removed only if it is just as we left it."""
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise InputError(f"{folder} is not a folder.")
+    record = record_path(folder, purpose)
+    if not record.exists():
+        write_file(record, "{}\n")
+    ours = read_json(record)
+    if not isinstance(ours, dict):
+        raise InputError(f"{record} is damaged. Delete it; files that differ will then be kept.")
+    copied = Copied()
+    try:
+        for name, content in files.items():
+            wanted, found = hashlib.sha256(content).hexdigest(), _state(folder, name)
+            if found == wanted:
+                copied.unchanged.append(name)
+            elif found is None or found == ours.get(name):
+                write_file(folder / name, content)
+                (copied.updated if found else copied.added).append(name)
+            else:
+                copied.kept.append(name)
+                continue
+            ours[name] = wanted
+        for name in sorted(ours.keys() - files.keys()):
+            if _state(folder, name) == ours.pop(name) and (folder / name).is_file():
+                _remove(folder, name)
+                copied.removed.append(name)
+    finally:
+        write_file(record, json.dumps(ours, indent=1, sort_keys=True) + "\n")
+    return copied
+
+
+def _state(folder: Path, name: str) -> str | None:
+    """A file's hash, or None if it is absent. What a link leads to is never ours."""
+    path = folder.resolve() / name
+    if Path(os.path.realpath(path)) != path or not path.is_relative_to(folder.resolve()):
+        return "a link"
+    if not path.exists():
+        return None
+    return file_sha256(path) if path.is_file() and os.access(path, os.R_OK) else "not a file"
+
+
+def _remove(folder: Path, name: str) -> None:
+    (folder / name).unlink()
+    with suppress(OSError):  # At the first folder that is not empty.
+        for parent in Path(name).parents[:-1]:
+            (folder / parent).rmdir()

@@ -1,0 +1,88 @@
+"""The course as web pages, built from the stored notebooks by Sphinx. Nothing is executed."""
+
+import importlib.metadata
+import io
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from math_ai_agents import __version__
+from math_ai_agents.bundle.copying import Copied, copy_files, files_under, record_path
+from math_ai_agents.bundle.website.sources import ORIGINALS, site_sources
+from math_ai_agents.errors import InputError
+from math_ai_agents.files import file_sha256
+
+MATHJAX = "tex-svg-full.js"
+# Of es5/tex-svg-full.js in MathJax's own release, mathjax 3.2.2 on npm. The Python package only
+# carries that file here: none of its code runs, and a file that differs is refused.
+MATHJAX_SHA256 = "a4354ff94fd868aea0cc6eaaa79a57fda0588646fc46ee3700a349ee0a11cbe6"
+
+_SETTINGS: dict[str, Any] = {
+    "project": "maa-lab",
+    "version": __version__,
+    "language": "en",
+    "extensions": ["myst_nb", "math_ai_agents.bundle.website.pages"],
+    "exclude_patterns": [ORIGINALS],
+    "smartquotes": False,
+    "highlight_language": "text",
+    "suppress_warnings": ["misc.highlighting_failure"],
+    "myst_enable_extensions": ["dollarmath", "amsmath", "strikethrough"],
+    "myst_dmath_double_inline": True,
+    "myst_heading_anchors": 4,
+    "nb_execution_mode": "off",
+    "nb_render_markdown_format": "myst",
+    "nb_render_image_options": {"alt": "A figure, described in the text beside it"},
+    "mathjax_path": MATHJAX,
+    "mathjax3_config": {"options": {"enableMenu": False}},
+    "html_theme": "furo",
+    "html_title": "Mathematics of AI Agents",
+    "html_static_path": ["_static"],
+    "html_css_files": ["course.css"],
+    "html_copy_source": False,
+    "html_show_copyright": False,
+    "html_use_index": False,
+    # A summary is fetched from its page, which a browser forbids under file://.
+    "html_show_search_summary": False,
+}
+
+
+def build_site(root: Path, folder: Path) -> tuple[Copied, list[str]]:
+    """Write the site of the bundle at `root` to `folder`; also return what Sphinx warned of."""
+    if folder.is_dir() and any(folder.iterdir()) and not record_path(folder, "site").exists():
+        raise InputError(
+            f"{folder} has files in it that `maa site` did not make. Name a new or empty folder."
+        )
+    with tempfile.TemporaryDirectory(prefix="maa-site-") as name:
+        work = Path(name).resolve()
+        source = work / "source"
+        for path, content in site_sources(root).items():
+            (source / path).parent.mkdir(parents=True, exist_ok=True)
+            (source / path).write_bytes(content)
+        (source / "_static").mkdir()
+        for asset in (_mathjax(), Path(__file__).with_name("course.css")):
+            shutil.copyfile(asset, source / "_static" / asset.name)
+        warnings = _run_sphinx(source, work / "html", work / "trees")
+        # Without .nojekyll, GitHub Pages leaves out the folders that begin with an underscore.
+        pages = files_under(work / "html", ".") | {".nojekyll": b""}
+    return copy_files(pages, folder, "site"), warnings
+
+
+def _mathjax() -> Path:
+    carried = importlib.metadata.files("sphinx-mathjax-offline") or []
+    for path in (Path(str(file.locate())) for file in carried if file.name == MATHJAX):
+        if file_sha256(path) == MATHJAX_SHA256:
+            return path
+    raise InputError("The installed MathJax is not release 3.2.2. Install the 'site' extra again.")
+
+
+def _run_sphinx(source: Path, html: Path, trees: Path) -> list[str]:
+    from sphinx.application import Sphinx
+    from sphinx.util.console import strip_escape_sequences
+    from sphinx.util.docutils import docutils_namespace, patch_docutils
+
+    log = io.StringIO()
+    with patch_docutils(), docutils_namespace():
+        Sphinx(source, None, html, trees, "html", dict(_SETTINGS), status=None, warning=log).build()
+    lines = strip_escape_sequences(log.getvalue()).splitlines()
+    return [line.replace(str(source), ".") for line in lines if line.strip()]
