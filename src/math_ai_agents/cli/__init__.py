@@ -23,7 +23,7 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _options(
+def _global_options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
@@ -35,7 +35,7 @@ def _options(
 def application() -> typer.Typer:
     """The command with all its subcommands."""
     app = typer.Typer(
-        callback=_options,
+        callback=_global_options,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
