@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from math_ai_agents.cli import main
+from math_ai_agents.core import analyze
 from math_ai_agents.errors import InputError
 from math_ai_agents.feedback import check
 from math_ai_agents.feedback.checking import real_run
@@ -65,6 +66,12 @@ def test_the_worst_state_is_judged_fairly(answer, correct):
     verdict, message = exercise.predictions[1].judge(answer, real_run(exercise))
     assert verdict is correct
     assert correct is None or "state 6 is worst, off by 0.054" in message
+
+
+def test_the_light_run_is_the_chapters_own():
+    quantities = analyze(2)["quantities"]
+    for name, value in real_run(find_exercise(2)).items():
+        assert value == pytest.approx(quantities[name], abs=1e-9), name
 
 
 def test_bad_calls_are_refused_by_name(cell):

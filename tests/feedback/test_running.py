@@ -52,7 +52,7 @@ def test_an_accident_hurts_only_its_task(checked, body, status, words):
     limit = {"timeout": 0.4} if status == "timeout" else {}
     feedback = checked(f"{RIGHT}def hop(state, action, u):\n    {body}\n", **limit)
     assert statuses(feedback) == [status, "passed", "passed"]
-    assert words in feedback["tasks"][0]["mistakes"][0]["message"]
+    assert words in " ".join(each["message"] for each in feedback["tasks"][0]["mistakes"])
     assert not feedback.passed
     assert "Traceback" not in str(feedback) and "math_ai_agents" not in str(feedback)
 

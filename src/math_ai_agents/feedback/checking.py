@@ -175,6 +175,8 @@ def _verdicts(exercise: Exercise, answers: Mapping[str, Any]) -> list[dict[str, 
 @cache
 def real_run(exercise: Exercise) -> Mapping[str, Any]:
     """The quantities of the chapter's own run, made once however many learners predicted it."""
+    if exercise.light_run:
+        return exercise.light_run()
     from math_ai_agents.core import analyze
 
     return analyze(exercise.chapter, **exercise.run)["quantities"]

@@ -11,7 +11,7 @@ from functools import cache, partial
 from itertools import combinations, product
 from typing import Any
 
-from math_ai_agents.feedback.comparing import agree, departure, written
+from math_ai_agents.feedback.comparing import SHORT, agree, departure, written
 from math_ai_agents.feedback.exercise import Mistake, Switches, Task
 from math_ai_agents.feedback.observing import Failure, observe
 
@@ -226,6 +226,6 @@ class _Evidence:
         seen, right = _pick(self.seen[index], key), self.predicted(style, part)
         given = self.task.probes[index].given
         if isinstance(seen, Failure):
-            should = (f"{key} = " if key else "") + written(right)
+            should = written(expected(self.task, style, index))[: 4 * SHORT]
             return Finding(name, reason, given, f"your function {seen.text}", should)
         return Finding(name, reason, given, *departure(seen, right, self.task.tolerance, key or ""))

@@ -97,6 +97,9 @@ class Exercise:
     predictions: Sequence[Prediction] = ()
     run: Mapping[str, Any] = field(default_factory=dict)
     """Keyword arguments to `analyze` for the run that judges predictions; none means `example`."""
+    light_run: Callable[[], Mapping[str, Any]] | None = None
+    """The same run without the library, where loading that would take longer than the run itself.
+    A test holds its quantities to those of `analyze`."""
 
 
 def yes_or_no(answer: Any) -> bool | None:

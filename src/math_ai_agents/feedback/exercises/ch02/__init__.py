@@ -8,4 +8,5 @@ EXERCISE = Exercise(
     title="TD prediction",
     tasks=[hop.TASK, td_prediction.TASK, error_summary.TASK],
     predictions=predictions.PREDICTIONS,
+    light_run=predictions.reference_run,
 )

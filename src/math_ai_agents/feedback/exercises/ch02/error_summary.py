@@ -96,6 +96,7 @@ TASK = Task(
     name="error_summary",
     implementation=error_summary,
     styles=("sample-deviation",),
+    tolerance=1e-4,  # a learner may round the result
     probes=[
         _probe({2: [0.3, 0.7]}),
         _probe({2: [0.6, 0.6], 6: [0.7, 0.1]}),

@@ -63,6 +63,10 @@ def _update(
     if "discounts-reward:always" in on or ("discounts-reward" in on and not done):
         reward *= gamma
 
+    if done and "erases-next-state" in on:
+        values[next_state] = 0.0
+    if "updates-next-state:swapped" in on:
+        state, next_state = next_state, state
     future = 0.0 if done else gamma * values[next_state]
     if "no-bootstrap" in on:
         future = 0.0
@@ -79,7 +83,7 @@ def _update(
     target = reward + future
 
     written = read = state
-    if "updates-next-state" in on:
+    if "updates-next-state" in on and "updates-next-state:swapped" not in on:
         if done and "updates-next-state:not-at-end" in on:
             next_state = state
         written = next_state
@@ -188,6 +192,7 @@ TASK = Task(
     name="td_prediction",
     implementation=td_prediction,
     probes=PROBES,
+    tolerance=1e-4,  # a learner may round the result
     mistakes=[
         Mistake(
             "peeks-at-model",
@@ -214,7 +219,7 @@ TASK = Task(
             "landed, so the values sit one step too late and the start never learns from its own "
             "moves.",
             praise="Each step updates the state that it left.",
-            forms=("itself", "error-of-state", "copied", "not-at-end"),
+            forms=("itself", "error-of-state", "copied", "not-at-end", "swapped"),
         ),
         Mistake(
             "missing-discount",
@@ -244,6 +249,12 @@ TASK = Task(
             "skips-last-step",
             "The step that ends a game is never learned from. In Asteroid Hop it is the only one "
             "that pays, so every value would stay at 0.",
+        ),
+        Mistake(
+            "erases-next-state",
+            "When a game ends you set its next_state's value to 0. That can be any state, so you "
+            "wipe out what had been learned about it.",
+            excludes=("terminal-bootstrap", "skips-last-step"),
         ),
         Mistake(
             "no-bootstrap",
@@ -297,8 +308,10 @@ TASK = Task(
         ),
         Mistake(
             "nonzero-start",
-            "Every value starts at 0, the goal's too: its reward is paid on the way in.",
+            "Every value starts at 0, the goal's too, and afresh on every call: a global table "
+            "would still hold what an earlier call had learned.",
             forms=("goal", "one", "half"),
+            sign=lambda seen: any(seen[PROBES.index(UNPAID)]["values"]),
         ),
         Mistake(
             "ignores-arguments",
