@@ -18,18 +18,21 @@ def grid_world(
     rule: Callable[[Cell, Cell], tuple[Cell, float]],
     goals: Collection[Cell] = (),
     walls: Collection[Cell] = (),
+    pits: Collection[Cell] = (),
 ) -> World:
     """A deterministic grid whose states are named "row,column", from the top left.
 
     `rule(cell, reached)` gives the landing and the reward; a blocked move reaches its own cell.
+    A pit can be reached but is not a state, so the rule must land elsewhere.
     """
-    names = {cell: f"{cell[0]},{cell[1]}" for cell in np.ndindex(shape) if cell not in walls}
+    cells = (cell for cell in np.ndindex(shape) if cell not in walls and cell not in pits)
+    names = {cell: f"{cell[0]},{cell[1]}" for cell in cells}
 
     def outcomes() -> Iterator[Outcome]:
         for row, column in (cell for cell in names if cell not in goals):
             for action, (down, right) in MOVES.items():
                 cell, ahead = (row, column), (row + down, column + right)
-                landing, reward = rule(cell, ahead if ahead in names else cell)
+                landing, reward = rule(cell, ahead if ahead in names or ahead in pits else cell)
                 yield names[cell], action, names[landing], 1.0, reward, landing in goals
 
     world = from_outcomes(outcomes(), names[start], states=names.values())

@@ -1,0 +1,136 @@
+"""The exact worth of many learned policies at once, including those that never end.
+
+Every policy gets its own copy of the world, and the copies are solved as one sparse system. That
+is many times quicker than thousands of small solves.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from math_ai_agents.experiments.bands import Band
+from math_ai_agents.methods.action_choice import epsilon_greedy_policy
+from math_ai_agents.methods.evaluation import action_values, policy_values
+from math_ai_agents.methods.reachability import moves, never_ending, reachable, spread
+from math_ai_agents.methods.solver import Solution
+from math_ai_agents.progress import report_progress
+from math_ai_agents.worlds.policies import deterministic_policy, uniform_policy
+from math_ai_agents.worlds.values import Bools, Floats, Ints
+from math_ai_agents.worlds.world import World
+
+BATCH_OUTCOMES = 100_000
+LONGEST_GAME = 1e9  # steps; past this, rounding swamps a value at discount 1
+NO_VALUE = (
+    "At discount 1 the policy's rewards go on for ever, or for over a billion steps, so it has "
+    "no value that can be stated."
+)
+
+
+@dataclass(frozen=True)
+class PolicyScores:
+    """One entry for each policy."""
+
+    value: Floats  # of a game from the start; minus infinity where there is NO_VALUE
+    loops: Bools  # whether a game can reach a state from which it never ends
+
+
+def _side_by_side(world: World, copies: int) -> World:
+    """Copies of a world that never meet. A game starts in any one of them."""
+
+    def shifted(positions: Ints, size: int) -> Ints:
+        return (positions + size * np.arange(copies, dtype=positions.dtype)[:, None]).ravel()
+
+    def firsts(first: Ints) -> Ints:
+        return np.append(first[:1], shifted(first[1:], first[-1]))
+
+    return World(
+        states=range(world.n_states * copies),
+        actions=world.actions,
+        first_pair=firsts(world.first_pair),
+        pair_action=np.tile(world.pair_action, copies),
+        first_outcome=firsts(world.first_outcome),
+        probability=np.tile(world.probability, copies),
+        next_state=shifted(world.next_state, world.n_states),
+        reward=np.tile(world.reward, copies),
+        terminated=np.tile(world.terminated, copies),
+        start=np.tile(world.start / copies, copies),
+    )
+
+
+def _steps_that_matter(world: World, policy: Floats) -> Floats:
+    """[state] -> how long, on average, a reward remains possible; about 10¹² if for ever."""
+    origin, arrival = moves(world, policy > 0)
+    live = spread(world.sum_by_state(policy * world.expected_reward) != 0, arrival, origin)
+    counting = replace(world, reward=live[world.pair_state[world.outcome_pair]].astype(float))
+    return policy_values(counting, policy, 1 - 1e-12)
+
+
+def _score_batch(world: World, policies: Floats, discount: float) -> tuple[Floats, Bools]:
+    count = len(policies)
+    copies = _side_by_side(world, count)
+    visited = reachable(copies, policies.ravel())
+    policy = policies.ravel() * visited[copies.pair_state]  # elsewhere it may do as it likes
+    loops = (visited & never_ending(copies, policy)).reshape(count, -1).any(axis=1)
+    valueless = np.zeros(count, bool)
+    if discount == 1:
+        valueless = _steps_that_matter(copies, policy).reshape(count, -1).max(axis=1) > LONGEST_GAME
+        policy *= np.repeat(~valueless, world.n_pairs)
+    values = policy_values(copies, policy, discount).reshape(count, -1) @ world.start
+    return np.where(valueless, -np.inf, values), loops
+
+
+def score_tables(world: World, tables: Floats, discount: float, epsilon: float = 0) -> PolicyScores:
+    """Score acting ε-greedily, with random ties, on each of `tables[..., pair]`."""
+    flat = tables.reshape(-1, world.n_pairs)
+    # Tables with the same greedy actions give the same policy, which is scored once.
+    greedy = np.packbits(epsilon_greedy_policy(flat, world.first_pair) > 0, axis=1)
+    keys = np.ascontiguousarray(greedy).view(f"V{greedy.shape[1]}").ravel()
+    _, distinct, which = np.unique(keys, return_index=True, return_inverse=True)
+    size, scores = max(1, BATCH_OUTCOMES // len(world.probability)), []
+    for first in range(0, len(distinct), size):
+        batch = flat[distinct[first : first + size]]
+        policies = epsilon_greedy_policy(batch, world.first_pair, epsilon)
+        scores.append(_score_batch(world, policies, discount))
+        report_progress(f"{first + len(batch):,} of {len(distinct):,} policies valued")
+    columns = (np.concatenate(column)[which] for column in zip(*scores, strict=True))
+    return PolicyScores(*(column.reshape(tables.shape[:-1]) for column in columns))
+
+
+def believed_values(world: World, tables: Floats) -> Floats:
+    """What each of `tables[..., pair]` says that a game is worth: its best value at the start."""
+    acting = ~world.terminal
+    return np.maximum.reduceat(tables, world.first_pair[:-1][acting], axis=-1) @ world.start[acting]
+
+
+def value_band(values: Floats) -> Band:
+    """The median run and the middle 90%. A run with NO_VALUE ranks last, so nothing is averaged."""
+    lower, median, upper = np.quantile(values, [0.05, 0.5, 0.95], axis=0, method="inverted_cdf")
+    if len(values) < 2:
+        return Band(median, None, None, "one run")
+    return Band(median, lower, upper, f"middle 90% of {len(values):,} runs")
+
+
+def value_tolerance(solution: Solution) -> float:
+    """Values of this world that are closer than this count as equal."""
+    return 1e-9 * float(np.abs(solution.values).max() + np.abs(solution.world.reward).max())
+
+
+def best_epsilon_greedy_value(solution: Solution, discount: float, epsilon: float) -> float:
+    """The most that a game can be worth when a share ε of all actions is chosen at random.
+
+    This is policy iteration among ε-greedy policies (Sutton and Barto, section 5.4).
+    """
+    world, tolerance = solution.world, value_tolerance(solution)
+    if epsilon == 0:
+        return solution.start_value
+    within_reach = reachable(world)[world.pair_state]
+    policy = (1 - epsilon) * deterministic_policy(world, solution.pairs)
+    policy = within_reach * (policy + epsilon * uniform_policy(world))
+    values = np.full(world.n_states, -np.inf)
+    while discount < 1 or _steps_that_matter(world, policy).max() <= LONGEST_GAME:
+        previous, values = values, policy_values(world, policy, discount)
+        if values.sum() <= previous.sum() + tolerance:
+            return float(world.start @ values)
+        q = action_values(world, values, discount)
+        policy = within_reach * epsilon_greedy_policy(q, world.first_pair, epsilon)
+    return -np.inf
