@@ -13,7 +13,7 @@ from math_ai_agents.worlds.logs.log import Log
 from math_ai_agents.worlds.logs.playing import simulate_log
 from math_ai_agents.worlds.logs.reading import read_log
 from math_ai_agents.worlds.tables.schema import LOG
-from math_ai_agents.worlds.tables.sources import open_table
+from math_ai_agents.worlds.tables.sources import read_table
 
 _PLAY_FIELDS = ("policy", "episodes", "steps", "max_steps", "seed")
 
@@ -31,9 +31,9 @@ def load_log(source: Any) -> Log:
     if isinstance(source, Log):
         return source
     if not isinstance(source, str | os.PathLike):
-        return _from_recipe(source) if _is_recipe(source) else read_log(open_table(source, LOG))
+        return _from_recipe(source) if _is_recipe(source) else read_table(source, LOG, read_log)
     path = Path(source)
-    log = _from_json(path) if path.suffix.lower() == ".json" else read_log(open_table(source, LOG))
+    log = _from_json(path) if path.suffix.lower() == ".json" else read_table(source, LOG, read_log)
     return replace(log, path=path)
 
 
@@ -42,7 +42,7 @@ def _from_json(path: Path) -> Log:
     if not isinstance(content, list | dict):
         raise InputError(f"{path}: found {shown(content)}; expected a list of steps.")
     if not (isinstance(content, dict) and _is_recipe(content)):
-        return read_log(open_table(content, LOG, str(path)))
+        return read_table(content, LOG, read_log, str(path))
     try:
         return _from_recipe({field: beside(path, value) for field, value in content.items()})
     except InputError as error:

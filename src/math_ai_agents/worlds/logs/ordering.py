@@ -1,13 +1,18 @@
 """Rows into episode order: episodes by first appearance, and each one's steps in turn."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from math_ai_agents.worlds.logs.store import Columns, Store
 from math_ai_agents.worlds.tables import database
+from math_ai_agents.worlds.tables.arrow import stream
+from math_ai_agents.worlds.values import Ints
 
 MAX_EPISODES_IN_MEMORY = 20_000_000  # past this, sorting on disk is the way to know the order
+MAX_ROWS_SORTED_IN_MEMORY = 12_000_000
+BATCH_ROWS = 1 << 17
 
 
 def _numbered(rows: Store) -> Iterator[Columns]:
@@ -40,32 +45,54 @@ def _repeats(ascending: np.ndarray) -> bool:
     return bool((ascending[1:] == ascending[:-1]).any())
 
 
+def _order(episode: Ints, step: Ints | None) -> Ints:
+    """[place in episode order] -> row."""
+    n_rows = len(episode)
+    grouped = np.argsort(episode)
+    episode = episode[grouped]
+    starts = np.flatnonzero(np.append(True, episode[1:] != episode[:-1]))
+    del episode
+    first_row = np.repeat(np.minimum.reduceat(grouped, starts), np.diff(starts, append=n_rows))
+    # Sorting one number that holds both is many times quicker than sorting by two.
+    packed = first_row << 32 | grouped
+    del first_row, grouped
+    packed.sort()
+    first_row, order = packed >> 32, packed & (2**32 - 1)
+    if step is not None:
+        step = step[order]
+        if ((step[1:] < step[:-1]) & (first_row[1:] == first_row[:-1])).any():
+            return order[np.lexsort((step, first_row))]
+    return order
+
+
 def _sorted_in_memory(rows: Store) -> Iterator[Columns]:
-    batches = list(_numbered(rows))
-    steps = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
-    _, first_row, episode = np.unique(steps["episode"], return_index=True, return_inverse=True)
-    order = np.lexsort((steps.get("step", steps["row"]), first_row[episode]))
-    yield {name: column[order] for name, column in steps.items()}
+    def whole(name: str) -> Any:
+        return np.concatenate([batch[name] for batch in rows])
+
+    names = next(iter(rows)).keys()
+    order = _order(whole("episode"), whole("step") if "step" in names else None)
+    steps = {name: whole(name)[order] for name in names} | {"row": order}
+    for first in range(0, len(order), BATCH_ROWS):
+        yield {name: column[first : first + BATCH_ROWS] for name, column in steps.items()}
 
 
-def _sorted_on_disk(rows: Store, n_rows: int) -> Iterator[Columns]:
+def _sorted_on_disk(rows: Store) -> Iterator[Columns]:
     with database.connection() as connection:
         database.load(connection, "steps", _numbered(rows))
         step = "step, " if "step" in next(iter(rows)) else ""
-        connection.execute(f"""
-            CREATE TABLE ordered AS SELECT steps.* FROM steps
+        ordered = connection.sql(f"""
+            SELECT steps.* FROM steps
             JOIN (SELECT episode, min("row") AS first_row FROM steps GROUP BY episode)
             USING (episode) ORDER BY first_row, {step} "row"
         """)
-        for some in database.row_ranges("ordered", n_rows):
-            columns = connection.execute(some).fetchnumpy()
-            yield {name: np.asarray(column) for name, column in columns.items()}
+        for batch in stream(ordered):
+            yield {name: np.asarray(column) for name, column in batch.items()}
 
 
 def in_episode_order(rows: Store, n_rows: int) -> Iterable[Columns]:
     """The rows in order. If any had to move, each batch gains the column `row`."""
     if _is_ordered(rows):
         return rows
-    if n_rows <= database.BATCH_ROWS:
+    if n_rows <= MAX_ROWS_SORTED_IN_MEMORY:
         return _sorted_in_memory(rows)
-    return _sorted_on_disk(rows, n_rows)
+    return _sorted_on_disk(rows)

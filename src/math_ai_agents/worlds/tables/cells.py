@@ -1,7 +1,8 @@
 """What every source of rows is turned into: a Table that yields batches of Cells."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any, NoReturn, TypeVar
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from math_ai_agents.errors import InputError, shown
+from math_ai_agents.progress import report_progress
 from math_ai_agents.worlds.values import Bools, Ints, as_flag, as_label
 
 PYTHON_BATCH_ROWS = 1 << 15
@@ -33,34 +35,66 @@ class Coded:
         return first
 
 
+@dataclass(frozen=True)
+class Texts:
+    """Cells as UTF-8: cell i holds `parse` of the text in `data[offsets[i] : offsets[i + 1]]`."""
+
+    offsets: Ints
+    data: NDArray[np.uint8]
+    parse: Callable[[str], Any] = str
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def hashes(self) -> Ints:
+        from math_ai_agents.worlds.tables.hashing import hashes
+
+        return hashes(self.offsets, self.data)
+
+    def values_at(self, cells: Ints) -> list[Any]:
+        data = self.data.tobytes()
+        spans = zip(self.offsets[cells].tolist(), self.offsets[cells + 1].tolist(), strict=True)
+        return [self.parse(data[first:end].decode()) for first, end in spans]
+
+
 # An array holds numbers or booleans, with NaN for an empty cell.
-Cells = Coded | NDArray[Any]
+Cells = Coded | Texts | NDArray[Any]
 Batch = dict[str, Cells]
 
 
-def _hashable(cell: Any) -> Any:
+def hashable(cell: Any) -> Any:
     """A list of numbers or words, such as a grid position, names one state."""
     parts = cell.tolist() if isinstance(cell, np.ndarray) else cell
-    return tuple(map(_hashable, parts)) if isinstance(parts, list | tuple) else parts
+    return tuple(map(hashable, parts)) if isinstance(parts, list | tuple) else parts
 
 
 def coded(cells: Cells | Sequence[Any]) -> Coded:
     """Any cells as their distinct values."""
     if isinstance(cells, Coded):
         return cells
+    if isinstance(cells, Texts):
+        ascending = np.sort(cells.hashes)
+        distinct = ascending[np.append(True, ascending[1:] != ascending[:-1])]
+        by_hash = Coded(range(len(distinct)), np.searchsorted(distinct, cells.hashes))
+        return Coded(cells.values_at(by_hash.first_cells()), by_hash.codes)
     if not isinstance(cells, np.ndarray):
         try:
             numbers = dict.fromkeys(cells, 0)
         except TypeError:
-            return Coded([_hashable(cell) for cell in cells], np.arange(len(cells)))
+            return Coded([hashable(cell) for cell in cells], np.arange(len(cells)))
         numbers = dict(zip(numbers, range(len(numbers)), strict=True))
         return Coded(list(numbers), np.fromiter(map(numbers.__getitem__, cells), np.intp))
-    if cells.dtype.kind == "i" and cells.min() >= 0 and cells.max() < 4 * len(cells):
-        cells = cells.astype(np.intp)  # small whole numbers can be counted, which beats sorting
-        used = np.bincount(cells) > 0
-        return Coded(np.flatnonzero(used).tolist(), (np.cumsum(used) - 1)[cells])
     values, codes = np.unique(cells, return_inverse=True)
     return Coded(values.tolist(), codes)
+
+
+def parsed_by(parse: Callable[[str], Any], cells: Cells) -> Cells:
+    """Text cells whose values are what `parse` makes of them."""
+    if isinstance(cells, Texts):
+        return replace(cells, parse=parse)
+    assert isinstance(cells, Coded)
+    return Coded(list(map(parse, cells.values)), cells.codes)
 
 
 def batches_of_rows(rows: Iterable[Sequence[Any]], positions: Mapping[str, int]) -> Iterator[Batch]:
@@ -95,6 +129,7 @@ class Table:
         for batch in self.batches:
             yield {name: Slice(self, name, first_row, cells) for name, cells in batch.items()}
             first_row += len(batch["state"])
+            report_progress(f"{first_row:,} rows")
         if not first_row:
             raise InputError(f"{self.name} has its columns but no rows.")
 
@@ -121,9 +156,30 @@ class Slice:
     column: str
     first_row: int
     cells: Cells
+    chosen: Ints | None = None  # which of the batch's cells these are, if not all
+
+    def rows(self, cells: Ints) -> Ints:
+        return self.first_row + (cells if self.chosen is None else self.chosen[cells])
 
     def refuse(self, cell: int, cause: str) -> NoReturn:
-        self.table.refuse(self.first_row + cell, cause)
+        self.table.refuse(int(self.rows(np.array(cell))), cause)
+
+    def identities(self) -> Ints | None:
+        """A number for each cell, equal where the cells are, if one is to be had cheaply."""
+        if isinstance(self.cells, Texts):
+            return self.cells.hashes
+        if isinstance(self.cells, np.ndarray) and self.cells.dtype.kind in "iu":
+            return self.cells.astype(np.int64, copy=False)
+        return None
+
+    def only(self, chosen: Ints) -> "Slice":
+        """Some cells of a slice that has identities."""
+        if isinstance(self.cells, np.ndarray):
+            return replace(self, cells=self.cells[chosen], chosen=chosen)
+        assert isinstance(self.cells, Texts)
+        _, first, codes = np.unique(self.cells.hashes[chosen], True, True)
+        cells = Coded(self.cells.values_at(chosen[first]), codes)
+        return replace(self, cells=cells, chosen=chosen)
 
     def refuse_any(self, wrong: Bools, found: NDArray[Any], expected: str) -> None:
         """Refuse the first cell that is marked wrong."""
@@ -166,8 +222,9 @@ class Slice:
 
         Hashing spares a dictionary of every episode's name, which might not fit in memory.
         """
-        if isinstance(self.cells, np.ndarray) and self.cells.dtype.kind in "iu":
-            return self.cells.astype(np.int64, copy=False)
+        identities = self.identities()
+        if identities is not None and not (isinstance(self.cells, Texts) and 0 in identities):
+            return identities
         cells = coded(self.cells)
         names = self.read(cells, _key_in)
         return np.fromiter(map(hash, names), np.int64)[cells.codes]

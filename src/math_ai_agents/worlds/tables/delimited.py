@@ -1,13 +1,12 @@
 """CSV and TSV files.
 
 Python's `csv` module defines what a file means and finds the line for a message. A large file
-goes to DuckDB first, which is strict: whatever it cannot parse is left to Python.
+goes to DuckDB first, which is strict: whatever it cannot parse is read again by Python.
 """
 
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -15,7 +14,7 @@ from pathlib import Path
 from math_ai_agents.errors import InputError, listed, shown
 from math_ai_agents.files import spreadsheet_text
 from math_ai_agents.worlds.tables import database
-from math_ai_agents.worlds.tables.cells import Batch, Coded, Table, batches_of_rows
+from math_ai_agents.worlds.tables.cells import Batch, Table, batches_of_rows, parsed_by
 from math_ai_agents.worlds.tables.schema import Schema
 from math_ai_agents.worlds.tables.text import lines, streamed_lines
 
@@ -144,51 +143,40 @@ def _quick_batches(file: _File, schema: Schema, positions: dict[str, int]) -> It
         if not doubtful and all(plain.fullmatch(row[at]) for row in sample for at in columns):
             types.update({f"c{at}": sql_type for at in columns})
     expressions = {
-        name: database.text_as(schema.columns[name].kind, f"c{at}")
+        name: f"coalesce(c{at}, '')" if types[f"c{at}"] == "VARCHAR" else f"c{at}"
         for name, at in positions.items()
     }
-    filled = f"trim(concat({', '.join(types)}), {database.WHITE_SPACE}) <> ''"
+    filled = rf"regexp_matches(concat({', '.join(types)}), '[^\s\pZ]')"
     source = f"""
-        read_csv(?, columns = ?, delim = ?, skip = ?, header = false, auto_detect = false,
+        read_csv(getvariable('path'), columns = getvariable('types'), header = false,
+            delim = getvariable('mark'), skip = getvariable('titles'), auto_detect = false,
             quote = '"', escape = '"', strict_mode = true, compression = 'none',
             hive_partitioning = false)
         WHERE CASE WHEN c{positions["state"]} >= '!' THEN true ELSE {filled} END"""
     # DuckDB counts a quoted title that spans lines as one.
-    skip = len(list(_reader(top[: file.header_line], file.delimiter, strict=False)))
-    yield from database.read_batches(file.path, expressions, source, types, file.delimiter, skip)
-
-
-def _batches(file: _File, schema: Schema, positions: dict[str, int]) -> Iterator[Batch]:
-    if file.read_lines is streamed_lines:
-        with suppress(database.UnreadableError):
-            yield from _quick_batches(file, schema, positions)
-            return
-    rows = replace(file, read_lines=lines).rows()
-    yield from batches_of_rows((cells for _, cells in rows), positions)
+    titles = len(list(_reader(top[: file.header_line], file.delimiter, strict=False)))
+    return database.read_batches(
+        expressions, source, file.path, types=types, mark=file.delimiter, titles=titles
+    )
 
 
 def _with_names_unescaped(batch: Batch) -> Batch:
-    for name in ("state", "action", "next_state"):
-        cells = batch[name]
-        assert isinstance(cells, Coded)
-        batch[name] = Coded(list(map(_unescaped, cells.values)), cells.codes)
-    return batch
+    names = ("state", "action", "next_state")
+    return batch | {name: parsed_by(_unescaped, batch[name]) for name in names}
 
 
-def open_delimited(path: Path, schema: Schema) -> Table:
+def open_delimited(path: Path, schema: Schema, quickly: bool) -> Table:
     """The table below the header of a CSV or TSV file."""
-    file = None
-    if path.stat().st_size > database.SMALL_FILE_BYTES:
-        with suppress(InputError):  # reading it the careful way finds the cause, if there is one
-            streamed = _find_header(path, streamed_lines, schema)
-            list(islice(streamed.rows(), _SAMPLE_ROWS))
-            file = streamed
-    file = file or _find_header(path, lines, schema)
+    file = _find_header(path, streamed_lines if quickly else lines, schema)
     positions = schema.match(file.headings, file.where)
+    if quickly:
+        batches = _quick_batches(file, schema, positions)
+    else:
+        batches = batches_of_rows((cells for _, cells in file.rows()), positions)
     return Table(
         name=str(path),
         headings={name: file.headings[at] for name, at in positions.items()},
-        batches=map(_with_names_unescaped, _batches(file, schema, positions)),
+        batches=map(_with_names_unescaped, batches),
         place=file.place,
         others=schema.others(file.headings),
         decimal_comma_likely=file.delimiter == ";",

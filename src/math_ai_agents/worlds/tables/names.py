@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,6 +14,28 @@ from math_ai_agents.worlds.values import Bools, Ints, Label, is_integer_label, o
 END = "(end)"  # the next state of a terminated step that names none
 
 _WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,15})\.00?")
+_WORTH_CACHING = 10_000
+
+
+class _Cache:
+    """The numbers of names met before, so that Python sees a name about once and not per batch."""
+
+    SLOTS = 1 << 22
+
+    def __init__(self) -> None:
+        self._identities = np.zeros(self.SLOTS, np.int64)
+        self._numbers = np.zeros(self.SLOTS, np.int32)  # plus one, so that 0 is an empty slot
+
+    def numbers(self, identities: Ints, look_up: Callable[[Ints], Ints]) -> Ints:
+        slots = identities & (self.SLOTS - 1)
+        numbers = self._numbers.take(slots) - 1
+        missed = np.flatnonzero((self._identities.take(slots) != identities) | (numbers < 0))
+        if missed.size:
+            numbers[missed] = look_up(missed)
+            kept = missed[np.unique(slots[missed], return_index=True)[1]]
+            self._identities[slots[kept]] = identities[kept]
+            self._numbers[slots[kept]] = numbers[kept] + 1
+        return numbers
 
 
 class Names:
@@ -21,20 +44,33 @@ class Names:
     def __init__(self) -> None:
         self._numbers: dict[str, dict[str, int]] = defaultdict(dict)  # column -> name -> number
         self._first_rows: list[int] = []
+        self._caches: dict[str, _Cache] = defaultdict(_Cache)
 
     def read(self, part: Slice, ended: Bools | None = None) -> Ints:
         """A provisional number for each cell. A cell may be empty where `ended` is true."""
-        cells = coded(part.cells)
-        names = part.read(cells, name_in, None if ended is None else "")
-        if ended is not None and "" in names:
-            unnamed = np.array([not name for name in names])[cells.codes] & ~ended
+        blank = None if ended is None else ""
+        identities = part.identities()
+        if identities is None or len(identities) < _WORTH_CACHING:
+            numbers = self._look_up(part, blank)
+        else:
+            numbers = self._caches[part.column].numbers(
+                identities, lambda missed: self._look_up(part.only(missed), blank)
+            )
+        if ended is not None and "" in (known := self._numbers[part.column]):
+            unnamed = (numbers == known[""]) & ~ended
             if unnamed.any():
                 cause = f"{part.column} is empty (or NaN); only a terminated step may leave it out."
                 part.refuse(int(unnamed.argmax()), cause)
+        return numbers
+
+    def _look_up(self, part: Slice, blank: str | None) -> Ints:
+        cells = coded(part.cells)
+        names = part.read(cells, name_in, blank)
         known = self._numbers[part.column]
         if not known.keys() >= set(names):
-            first_rows = (part.first_row + cells.first_cells()).tolist()
-            for row, name in sorted(zip(first_rows, names, strict=True)):
+            for row, name in sorted(
+                zip(part.rows(cells.first_cells()).tolist(), names, strict=True)
+            ):
                 if name not in known:
                     known[name] = len(self._first_rows)
                     self._first_rows.append(row)

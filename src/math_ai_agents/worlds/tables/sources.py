@@ -1,11 +1,11 @@
-"""`open_table`: a Table from a file, a data frame, a list of rows or a mapping of columns."""
+"""`read_table`: a Table from a file, a data frame, a list of rows or a mapping of columns."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,15 +19,31 @@ from math_ai_agents.worlds.tables.records import open_json_lines, open_records
 from math_ai_agents.worlds.tables.schema import Kind, Schema
 
 MAX_FILE_BYTES = 2**40
+FRAME_BATCH_ROWS = 1 << 17
 
-_FETCHED_AS_IT_IS = re.compile(r"BOOLEAN|FLOAT|DOUBLE|U?(TINYINT|SMALLINT|INTEGER|BIGINT)")
+_TEXT_FORMATS = {
+    **dict.fromkeys((".csv", ".tsv", ".txt"), open_delimited),
+    **dict.fromkeys((".jsonl", ".ndjson"), open_json_lines),
+}
+
+T = TypeVar("T")
 
 
-def open_table(source: Any, schema: Schema, name: str = "") -> Table:
-    """`name` is what messages call a source that is not a file."""
-    name = name or f"The {schema.what}"
-    if isinstance(source, str | os.PathLike):
-        return _open_file(source, schema)
+def read_table(source: Any, schema: Schema, read: Callable[[Table], T], name: str = "") -> T:
+    """What `read` makes of the table. `name` is what messages call a source that is not a file."""
+    if not isinstance(source, str | os.PathLike):
+        return read(_open_in_memory(source, schema, name or f"The {schema.what}"))
+    path = existing_file(source, MAX_FILE_BYTES)
+    if path.suffix.lower() in _TEXT_FORMATS and path.stat().st_size > database.SMALL_FILE_BYTES:
+        with suppress(database.UnreadableError):
+            return read(_open_file(path, schema, quickly=True))
+    try:
+        return read(_open_file(path, schema, quickly=False))
+    except database.UnreadableError as error:
+        raise InputError(f"{path} cannot be read as {path.suffix}: {error}") from None
+
+
+def _open_in_memory(source: Any, schema: Schema, name: str) -> Table:
     if isinstance(source, list | tuple):
         return open_records(source, schema, name)
     if isinstance(source, Mapping):
@@ -43,17 +59,14 @@ def open_table(source: Any, schema: Schema, name: str = "") -> Table:
     )
 
 
-def _open_file(source: str | os.PathLike[str], schema: Schema) -> Table:
-    path = existing_file(source, MAX_FILE_BYTES)
-    match path.suffix.lower():
-        case ".csv" | ".tsv" | ".txt":
-            return open_delimited(path, schema)
-        case ".jsonl" | ".ndjson":
-            return open_json_lines(path, schema)
-        case ".parquet":
-            return _open_parquet(path, schema)
-        case ".npz":
-            return open_table(read_npz(path), schema, str(path))
+def _open_file(path: Path, schema: Schema, quickly: bool) -> Table:
+    suffix = path.suffix.lower()
+    if suffix in _TEXT_FORMATS:
+        return _TEXT_FORMATS[suffix](path, schema, quickly)
+    if suffix == ".parquet":
+        return _open_parquet(path, schema)
+    if suffix == ".npz":
+        return _open_in_memory(read_npz(path), schema, str(path))
     raise InputError(
         f"{path}: the name of a {schema.what} file ends in one of {', '.join(DATA_SUFFIXES)}. "
         "Save a workbook as CSV, and unpack a compressed file."
@@ -86,8 +99,8 @@ def _open_columns(keys: Sequence[Any], columns: Sequence[Any], schema: Schema, n
             )
 
     def batches() -> Iterator[Batch]:
-        for first in range(0, len(columns[state]), database.BATCH_ROWS):
-            rows = slice(first, first + database.BATCH_ROWS)
+        for first in range(0, len(columns[state]), FRAME_BATCH_ROWS):
+            rows = slice(first, first + FRAME_BATCH_ROWS)
             yield {
                 column: _cells(getattr(columns[at], "iloc", columns[at])[rows])
                 for column, at in positions.items()
@@ -98,38 +111,31 @@ def _open_columns(keys: Sequence[Any], columns: Sequence[Any], schema: Schema, n
 
 
 def _parquet_column(kind: Kind, position: int, sql_type: str) -> str:
+    """The expression that fetches a column as one of the few types that are streamed."""
     column = f"#{position + 1}"
-    if _FETCHED_AS_IT_IS.fullmatch(sql_type):
-        return column
-    if sql_type.startswith("DECIMAL") and kind != "key":
-        return f"{column}::DOUBLE"
     if sql_type.endswith("]"):
-        return database.text_as(kind, f"'(' || array_to_string({column}, ', ') || ')'")
-    return database.text_as(kind, f"{column}::VARCHAR")
-
-
-@contextmanager
-def _as_parquet(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except database.UnreadableError as error:
-        raise InputError(f"{path} cannot be read as Parquet: {error}") from None
+        column = f"'(' || array_to_string({column}, ', ') || ')'"
+    elif kind != "key":  # a key comes as text unless it is an integer, to keep all its digits
+        if sql_type == "BOOLEAN":
+            return column
+        if sql_type in ("FLOAT", "DOUBLE") or sql_type.startswith("DECIMAL"):
+            return f"{column}::DOUBLE"
+    elif sql_type in ("FLOAT", "DOUBLE"):
+        column = f"nullif({column}, 'nan')"
+    if re.fullmatch("U?(TINYINT|SMALLINT|INTEGER)|BIGINT", sql_type):
+        return f"{column}::BIGINT"
+    return f"coalesce(({column})::VARCHAR, '')"
 
 
 def _open_parquet(path: Path, schema: Schema) -> Table:
-    source = "read_parquet(?, hive_partitioning = false)"
-    with _as_parquet(path), database.connection() as connection:
-        described = database.parse(connection, f"DESCRIBE FROM {source}", path)
-    keys = [key for key, *_ in described]
+    source = "read_parquet(getvariable('path'), hive_partitioning = false)"
+    with database.query(f"FROM {source}", path) as relation:
+        keys, types = relation.columns, list(map(str, relation.types))
     positions = schema.match(keys, str(path))
     expressions = {
-        name: _parquet_column(schema.columns[name].kind, at, described[at][1])
+        name: _parquet_column(schema.columns[name].kind, at, types[at])
         for name, at in positions.items()
     }
-
-    def batches() -> Iterator[Batch]:
-        with _as_parquet(path):
-            yield from database.read_batches(path, expressions, source)
-
     headings = {column: keys[at] for column, at in positions.items()}
-    return Table(str(path), headings, batches(), others=schema.others(keys))
+    batches = database.read_batches(expressions, source, path)
+    return Table(str(path), headings, batches, others=schema.others(keys))

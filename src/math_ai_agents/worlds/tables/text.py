@@ -4,8 +4,8 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
-from math_ai_agents.errors import InputError
 from math_ai_agents.files import MAX_TEXT_BYTES, read_text
+from math_ai_agents.worlds.tables.database import UnreadableError
 
 
 def streamed_lines(path: Path) -> Iterator[str]:
@@ -14,8 +14,8 @@ def streamed_lines(path: Path) -> Iterator[str]:
         with open(path, encoding="utf-8-sig", newline="") as file:
             yield from file
     except UnicodeDecodeError:
-        raise InputError(
-            f"{path} is not UTF-8, as a file of over {MAX_TEXT_BYTES >> 20} MB must be. "
+        raise UnreadableError(
+            f"it is not UTF-8, as a file of over {MAX_TEXT_BYTES >> 20} MB must be. "
             "Save it as UTF-8 or as Parquet."
         ) from None
 

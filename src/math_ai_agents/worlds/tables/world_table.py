@@ -6,17 +6,21 @@ import numpy as np
 
 from math_ai_agents.errors import InputError
 from math_ai_agents.worlds.building import check_size, from_columns
+from math_ai_agents.worlds.tables.cells import Table
 from math_ai_agents.worlds.tables.names import Names
 from math_ai_agents.worlds.tables.numbers import Numbers
 from math_ai_agents.worlds.tables.schema import WORLD
-from math_ai_agents.worlds.tables.sources import open_table
+from math_ai_agents.worlds.tables.sources import read_table
 from math_ai_agents.worlds.values import wrong_sums
 from math_ai_agents.worlds.world import World
 
 
 def read_world_table(source: Any, start: Any = None) -> World:
     """From a CSV, TSV, Parquet or JSON Lines file, a data frame, or a mapping of columns."""
-    table = open_table(source, WORLD)
+    return read_table(source, WORLD, lambda table: _read_world(table, start))
+
+
+def _read_world(table: Table, start: Any) -> World:
     states, actions, numbers = Names(), Names(), Numbers(table)
     batches = []
     for part in table.columns():
