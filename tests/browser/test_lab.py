@@ -1,0 +1,91 @@
+"""`maa lab` in a new workspace, used through Chromium as a student would."""
+
+import json
+import os
+import subprocess
+import sys
+from http.client import HTTPConnection
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+
+CHAPTER = "notebooks/14-transition-model-bound.ipynb"
+FIGURES = ".jp-OutputArea-output[data-mime-type='image/svg+xml'] img"
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory, maa):
+    workspace, home = tmp_path_factory.mktemp("a workspace"), tmp_path_factory.mktemp("home")
+    maa("init", ".", cwd=workspace)
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+    variables |= {"HOME": str(home), "USERPROFILE": str(home), "JUPYTER_TOKEN": ""}
+    command = [sys.executable, "-m", "math_ai_agents", "lab", "--no-browser", "--port", "18888"]
+    with subprocess.Popen(command, cwd=workspace, env=variables, stdout=subprocess.PIPE) as server:
+        try:
+            address = urlsplit(server.stdout.readline().decode().strip())
+            yield SimpleNamespace(address=address, pid=server.pid, home=home, workspace=workspace)
+        finally:
+            server.terminate()
+
+
+def get(lab, path, **headers):
+    connection = HTTPConnection("127.0.0.1", lab.address.port, timeout=120)
+    connection.request("GET", path, headers=headers)
+    response = connection.getresponse()
+    return response.status, response.read()
+
+
+def test_it_listens_on_loopback_and_wants_the_token(lab):
+    assert get(lab, f"/api/contents?{lab.address.query}")[0] == 200
+    assert get(lab, "/api/contents")[0] == get(lab, "/api/contents?token=wrong")[0] == 403
+    sockets = psutil.Process(lab.pid).net_connections()
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+
+
+def test_only_the_shipped_notebooks_are_trusted(lab):
+    def trusted(name):
+        model = json.loads(get(lab, f"/api/contents/{name}?{lab.address.query}")[1])
+        cells = model["content"]["cells"]
+        return all(cell["metadata"]["trusted"] for cell in cells if cell["cell_type"] == "code")
+
+    text = (lab.workspace / CHAPTER).read_text(encoding="utf-8")
+    (lab.workspace / "other.ipynb").write_text(text.replace("<svg", "<svg x='1'"), encoding="utf-8")
+    assert trusted(CHAPTER) and not trusted("other.ipynb")
+
+
+def test_a_visitor_without_the_token_gets_the_login_page(lab, page):
+    page.goto(lab.address._replace(query="").geturl())
+    assert "/login" in page.url and page.locator("#password_input").is_visible()
+
+
+def test_a_student_opens_runs_and_plays_with_chapter_14(lab, page):
+    from playwright.sync_api import expect
+
+    # Tall enough for the whole notebook, because JupyterLab draws only what is in view.
+    page.set_viewport_size({"width": 1280, "height": 16_000})
+    page.goto(lab.address.geturl())
+    expect(page.locator(".jp-mod-current.lm-TabBar-tab")).to_contain_text("00-start-here")
+    page.goto(lab.address._replace(path=f"/lab/tree/{CHAPTER}").geturl())
+    notebook = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)")
+    expect(page.locator(".jp-mod-current.lm-TabBar-tab")).to_contain_text("14-transition")
+    expect(notebook.locator(FIGURES).first).to_be_visible()
+    stored = notebook.locator(FIGURES).count()
+    expect(page.get_by_text("Mathematics of AI Agents | Idle")).to_be_visible()
+
+    for menu, item in [("Edit", "Clear Outputs of All Cells"), ("Run", "Run All Cells")]:
+        page.get_by_role("menuitem", name=menu, exact=True).click()
+        page.locator(".lm-Menu").get_by_text(item, exact=True).click()
+    cells = json.loads((lab.workspace / CHAPTER).read_bytes())["cells"]
+    last = sum(cell["cell_type"] == "code" for cell in cells)
+    expect(notebook.locator(".jp-CodeCell .jp-InputPrompt").last).to_have_text(f"[{last}]:")
+    assert page.locator(".jp-Dialog, .Toastify__toast").count() == 0
+    assert notebook.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
+    assert notebook.locator(FIGURES).count() >= stored >= 2
+
+    figure = notebook.locator(".widget-html-content img")
+    before = figure.get_attribute("src")
+    notebook.locator(".noUi-handle").first.press("ArrowRight")
+    expect(figure).not_to_have_attribute("src", before)
+    assert list(lab.home.iterdir()) == []

@@ -1,0 +1,88 @@
+"""Faults of the machine, which only a test inside the process can bring about."""
+
+import errno
+import json
+import os
+
+import pytest
+
+from math_ai_agents.bundle import execution, kernel, runner
+from math_ai_agents.bundle.notebook_file import read_notebook
+
+
+def execute(path):
+    return runner.run_all(runner.execute, [read_notebook(path)], 1, 60, lambda outcome: None)[0]
+
+
+def test_output_that_never_arrives_is_a_failure(tmp_path, write_notebook, monkeypatch):
+    monkeypatch.setattr(execution, "OUTPUT_DELAY_SECONDS", 1)
+    mute = "get_ipython().kernel._publish_status = lambda *args, **options: None"
+    assert (
+        "not all of its output" in execute(write_notebook(tmp_path / "a.ipynb", mute)).problems[0]
+    )
+
+
+def test_a_full_disk_leaves_the_notebook_whole(tmp_path, write_notebook, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path = write_notebook(tmp_path / "a.ipynb", "1")
+    before = path.read_bytes()
+    monkeypatch.setattr(os, "fsync", full)
+    assert "No space left" in execute(path).problems[0]
+    assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
+
+
+def test_without_ipc_the_stamp_says_tcp(tmp_path, write_notebook, monkeypatch):
+    monkeypatch.setattr(kernel, "has_ipc", lambda private: False)
+    path = write_notebook(tmp_path / "a.ipynb", "1")
+    assert execute(path).problems == []
+    stamp = read_notebook(path).stamp
+    assert stamp["network_transport_tested"] is True and "TCP" in stamp["method"]
+
+
+@pytest.fixture
+def failing_starts(tmp_path, monkeypatch):
+    """Make the first few kernel processes die as they start; a file counts the starts."""
+
+    def arrange(count):
+        tally = tmp_path / "starts"
+        (tmp_path / "sitecustomize.py").write_text(
+            f"import os\nfile = open({str(tally)!r}, 'a')\nfile.write('x')\nfile.flush()\n"
+            f"if file.tell() <= {count}: os.write(2, b'address in use'); os._exit(1)\n"
+        )
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+        return tally
+
+    return arrange
+
+
+def test_only_start_up_is_retried(tmp_path, write_notebook, failing_starts):
+    tally = failing_starts(1)
+    outcome = execute(write_notebook(tmp_path / "a.ipynb", "import os; os._exit(1)"))
+    assert "cell 1" in outcome.problems[0] and tally.read_text() == "xx"
+
+
+def test_a_kernel_that_never_starts_says_why(tmp_path, write_notebook, failing_starts):
+    tally = failing_starts(99)
+    outcome = execute(write_notebook(tmp_path / "a.ipynb", "1"))
+    assert outcome.problems == ["the kernel did not start: address in use"]
+    assert tally.read_text() == "x" * execution.START_ATTEMPTS
+
+
+def test_the_longest_notebook_starts_first(tmp_path, write_notebook):
+    files = []
+    for name, seconds in {"quick": 1, "slow": 30, "new": None}.items():
+        path = write_notebook(tmp_path / f"{name}.ipynb", "1")
+        document = json.loads(path.read_text())
+        document["metadata"]["lab_execution"] = {"elapsed_seconds": seconds}
+        path.write_text(json.dumps(document))
+        files.append(read_notebook(path))
+    started = []
+
+    def note(file, stored, limits):
+        started.append(file.path.stem)
+        return runner.Outcome(file, "noted")
+
+    runner.run_all(note, files, 1, 60, lambda outcome: None)
+    assert started == ["new", "slow", "quick"]

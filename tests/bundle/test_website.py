@@ -1,0 +1,104 @@
+"""`maa site` on a small constructed bundle. tests/browser reads the real course's site."""
+
+import json
+
+import nbformat
+import pytest
+from bs4 import BeautifulSoup
+
+from math_ai_agents.bundle import website
+from math_ai_agents.errors import InputError
+
+CHAPTER = {
+    "number": 1,
+    "title": "Counting",
+    "question": "How many?",
+    "notebook": "notebooks/01.ipynb",
+    "solutions": "solutions/ch01.md",
+    "exercise": "exercises/ch01.py",
+    "example": "data/examples/ch01.json",
+    "skill": "skills/one/SKILL.md",
+}
+LESSON = """# Counting
+
+[Answers](../solutions/ch01.md), [exercise](../exercises/ch01.py), [start](00.ipynb),
+[a folder](../data/), [outside](../../outside.txt) and [hidden](../.env).
+"""
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory, maa):
+    top = tmp_path_factory.mktemp("site")
+    never_run = nbformat.v4.new_code_cell("raise SystemExit")
+    never_run.outputs = [nbformat.v4.new_output("stream", name="stdout", text="<b>stored</b>")]
+
+    def notebook(text):
+        cells = [nbformat.v4.new_markdown_cell(text), never_run]
+        return nbformat.writes(nbformat.v4.new_notebook(cells=cells))
+
+    manifest = {"format": 1, "start": "notebooks/00.ipynb", "chapters": [CHAPTER]}
+    for name, text in {
+        "lab-manifest.json": json.dumps(manifest),
+        "START-HERE.md": "# Setting up",
+        "notebooks/00.ipynb": notebook("# Start"),
+        "notebooks/01.ipynb": notebook(LESSON),
+        "solutions/ch01.md": "# Solutions\n\n## 1. First\n\nAardvarks.\n\n## 2. Second\n\nTwo.",
+        "exercises/ch01.py": "pass",
+        "data/private.csv": "confidential",
+        ".env": "confidential",
+        "../outside.txt": "confidential",
+    }.items():
+        (top / "lab" / name).parent.mkdir(parents=True, exist_ok=True)
+        (top / "lab" / name).write_text(text)
+    done = maa("site", "../pages", cwd=top / "lab")
+    assert done.returncode == 0, done.stderr
+    return top / "lab", top / "pages", done
+
+
+def article(path):
+    return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser").article
+
+
+def test_a_lesson_shows_stored_outputs_and_its_links_lead_somewhere(built):
+    root, pages, done = built
+    lesson = article(pages / "notebooks/01.html")
+    assert "<b>stored</b>" in lesson.text
+    links = {a.text.strip(): pages / "notebooks" / a["href"] for a in lesson.select("p a")}
+    assert list(links) == ["Download this notebook", "Answers", "exercise", "start"]
+    assert all(path.is_file() for path in links.values())
+    assert links["Download this notebook"].read_bytes() == (root / CHAPTER["notebook"]).read_bytes()
+    assert "../data/" in done.stderr
+
+
+def test_nothing_is_published_but_what_a_page_links_to_in_the_bundle(built):
+    files = [path for path in built[1].rglob("*") if path.is_file()]
+    assert [path for path in files if b"confidential" in path.read_bytes()] == []
+
+
+def test_each_answer_is_behind_a_click_and_out_of_the_search(built):
+    answers = article(built[1] / "solutions/ch01.html").select("details:not([open]) p")
+    assert [answer.text for answer in answers] == ["Aardvarks.", "Two."]
+    index = (built[1] / "searchindex.js").read_text(encoding="utf-8").lower()
+    assert "aardvark" not in index and "counting" in index
+
+
+def test_a_rebuild_keeps_files_that_the_user_added(built, maa):
+    root, pages, _ = built
+    (pages / "CNAME").write_text("mine")
+    (root / "START-HERE.md").write_text("# Setting up afresh")
+    assert maa("site", pages, cwd=root).returncode == 0
+    assert (pages / "CNAME").read_text() == "mine"
+    assert "afresh" in article(pages / "START-HERE.html").text
+
+
+def test_a_folder_that_is_not_a_site_is_left_alone(built, tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(InputError, match="did not make"):
+        website.build_site(built[0], tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_only_the_real_mathjax_is_published(built, tmp_path, monkeypatch):
+    monkeypatch.setattr(website, "MATHJAX_SHA256", "0" * 64)
+    with pytest.raises(InputError, match="MathJax"):
+        website.build_site(built[0], tmp_path)
