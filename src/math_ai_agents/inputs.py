@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Self, Union, get_args, get_origin
 import numpy as np
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PlainValidator,
@@ -162,6 +163,11 @@ def _read_log(source: Any, where: str) -> Any:
     return load_log(source)
 
 
+# For a list field: one item may stand alone, and an item given twice counts once.
+ONE_OR_MORE = BeforeValidator(
+    lambda v: list({repr(item): item for item in v}.values()) if isinstance(v, list) else [v]
+)
+
 WorldInput = Annotated[World, *reader(lambda source, where: load_world(source), "world")]
 LogInput = Annotated[Any, *reader(_read_log, "log")]
 PolicyInput = Annotated[Any, WithJsonSchema({"format": "policy"})]  # see `resolve_policy`
@@ -190,6 +196,12 @@ FORMS = {
     "policy": (
         '`"optimal"`, `"uniform"`, a list of actions in state order, or a mapping from each state '
         "to an action or to action probabilities"
+    ),
+    "feature set": (
+        "a row of numbers for each state, as a list in state order, a mapping from states, or a "
+        'JSON or table file (a `state` column, and one for each feature); or a name: `"one-hot"` '
+        '(a table), `"constant"`, `"position"` (a constant and the state\'s number, or its row and '
+        'column), `"powers:3"` (of those), `"groups:10"` or `"tents:10"` (on each axis)'
     ),
     "log": (
         "the path of a CSV, TSV, Parquet or JSON Lines file with the columns `episode`, `state`, "
