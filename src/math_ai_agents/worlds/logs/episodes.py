@@ -23,8 +23,8 @@ class Episodes:
     _first_steps: set[int] = field(default_factory=set)
     _restarts: bool = False
 
-    def close(self, batch: Columns, following: Columns | None) -> Columns:
-        """Check a batch and its join to the next. Return it with every episode's end flagged."""
+    def close(self, batch: Columns, following: Columns | None) -> None:
+        """Check a batch and its join to the next. Flag the end of each episode, in place."""
         last = np.ones(len(batch["state"]), bool)
         earlier = {name: column[:-1] for name, column in batch.items()}
         later = {name: column[1:] for name, column in batch.items()}
@@ -39,8 +39,7 @@ class Episodes:
         self._unflagged += int(np.count_nonzero(truncated & ~batch["truncated"]))
         self.n_steps += len(last)
         self.n_episodes += int(np.count_nonzero(last))
-        kept = {name: column for name, column in batch.items() if name not in ("episode", "step")}
-        return {**kept, "truncated": truncated}
+        batch["truncated"][:] = truncated
 
     def _check_pairs(self, earlier: Columns, later: Columns, offset: int) -> Bools:
         """[pair of neighbouring steps] -> whether they belong to different episodes."""

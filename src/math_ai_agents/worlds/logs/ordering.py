@@ -1,6 +1,6 @@
 """Rows into episode order: episodes by first appearance, and each one's steps in turn."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -73,7 +73,7 @@ def _sorted_in_memory(rows: Store) -> Iterator[Columns]:
     order = _order(whole("episode"), whole("step") if "step" in names else None)
     steps = {name: whole(name)[order] for name in names} | {"row": order}
     for first in range(0, len(order), BATCH_ROWS):
-        yield {name: column[first : first + BATCH_ROWS] for name, column in steps.items()}
+        yield {name: column[first : first + BATCH_ROWS].copy() for name, column in steps.items()}
 
 
 def _sorted_on_disk(rows: Store) -> Iterator[Columns]:
@@ -89,10 +89,12 @@ def _sorted_on_disk(rows: Store) -> Iterator[Columns]:
             yield {name: np.asarray(column) for name, column in batch.items()}
 
 
-def in_episode_order(rows: Store, n_rows: int) -> Iterable[Columns]:
+def in_episode_order(rows: Store, n_rows: int) -> Store:
     """The rows in order. If any had to move, each batch gains the column `row`."""
     if _is_ordered(rows):
         return rows
-    if n_rows <= MAX_ROWS_SORTED_IN_MEMORY:
-        return _sorted_in_memory(rows)
-    return _sorted_on_disk(rows)
+    ordered = Store()
+    sort = _sorted_in_memory if n_rows <= MAX_ROWS_SORTED_IN_MEMORY else _sorted_on_disk
+    for batch in sort(rows):
+        ordered.append(batch)
+    return ordered

@@ -81,14 +81,15 @@ def read_log(table: Table, notes: Iterable[str] = ()) -> Log:
     action_names, action_at = actions.ordered()
 
     def with_positions(batch: Columns) -> Columns:
-        positions = {"state": state_at, "action": action_at, "next_state": state_at}
-        return batch | {name: at.take(batch[name]) for name, at in positions.items()}
+        for name, at in (("state", state_at), ("action", action_at), ("next_state", state_at)):
+            batch[name][:] = at.take(batch[name])
+        return batch
 
-    episodes, steps = Episodes(table, state_names), Store()
-    ordered = map(with_positions, in_episode_order(rows, n_rows))
-    for batch, following in pairwise(chain(ordered, [None])):
+    episodes, steps = Episodes(table, state_names), in_episode_order(rows, n_rows)
+    for batch, following in pairwise(chain(map(with_positions, steps), [None])):
         assert batch is not None
-        steps.append(episodes.close(batch, following))
+        episodes.close(batch, following)
+    steps.drop("episode", "step")
     notes += episodes.notes()
     if state_names[-1] == END:
         notes.append(f"Terminated steps that name no next state lead to the state {shown(END)}.")

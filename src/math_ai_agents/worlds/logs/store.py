@@ -22,7 +22,10 @@ class _OnDisk(NamedTuple):
 
 
 class Store:
-    """Batches of columns: the first in memory, the rest in a file that dies with the process."""
+    """Batches of columns: the first in memory, the rest in a file that dies with the process.
+
+    Iterating gives the stored arrays themselves, so a change to one is kept.
+    """
 
     def __init__(self) -> None:
         self._in_memory: list[Columns] = []
@@ -54,8 +57,13 @@ class Store:
 
     def _read(self, column: _OnDisk) -> NDArray[Any]:
         assert self._file is not None
-        mapped = np.memmap(self._file, column.dtype, "c", column.offset, (column.length,))
+        mapped = np.memmap(self._file, column.dtype, "r+", column.offset, (column.length,))
         return np.asarray(mapped)
+
+    def drop(self, *names: str) -> None:
+        for batch in (*self._in_memory, *self._on_disk):
+            for name in names:
+                batch.pop(name, None)
 
     def __iter__(self) -> Iterator[Columns]:
         yield from map(dict, self._in_memory)

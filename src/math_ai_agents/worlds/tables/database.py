@@ -79,9 +79,10 @@ def read_batches(
     expressions: Mapping[str, str], source: str, path: Path, **variables: Any
 ) -> Iterator[Batch]:
     """The batches of `SELECT expressions FROM source`, in the order of the file."""
-    selected = ", ".join(f'{sql} AS "{name}"' for name, sql in expressions.items())
+    selected = ", ".join(f"{sql} AS column{at}" for at, sql in enumerate(expressions.values()))
     with query(f"SELECT {selected} FROM {source}", path, **variables) as relation:
-        yield from stream(relation)
+        for batch in stream(relation):
+            yield dict(zip(expressions, batch.values(), strict=True))
 
 
 def load(database: "DuckDBPyConnection", table: str, batches: Iterable[Mapping[str, Any]]) -> None:

@@ -160,11 +160,6 @@ def _quick_batches(file: _File, schema: Schema, positions: dict[str, int]) -> It
     )
 
 
-def _with_names_unescaped(batch: Batch) -> Batch:
-    names = ("state", "action", "next_state")
-    return batch | {name: parsed_by(_unescaped, batch[name]) for name in names}
-
-
 def open_delimited(path: Path, schema: Schema, quickly: bool) -> Table:
     """The table below the header of a CSV or TSV file."""
     file = _find_header(path, streamed_lines if quickly else lines, schema)
@@ -173,10 +168,11 @@ def open_delimited(path: Path, schema: Schema, quickly: bool) -> Table:
         batches = _quick_batches(file, schema, positions)
     else:
         batches = batches_of_rows((cells for _, cells in file.rows()), positions)
+    names = [name for name in positions if schema.columns[name].kind == "name"]
     return Table(
         name=str(path),
         headings={name: file.headings[at] for name, at in positions.items()},
-        batches=map(_with_names_unescaped, batches),
+        batches=(each | {n: parsed_by(_unescaped, each[n]) for n in names} for each in batches),
         place=file.place,
         others=schema.others(file.headings),
         decimal_comma_likely=file.delimiter == ";",

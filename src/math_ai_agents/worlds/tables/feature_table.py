@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from math_ai_agents.errors import InputError, shown
-from math_ai_agents.worlds.tables.cells import coded, name_in
+from math_ai_agents.worlds.tables.cells import Table, coded, name_in
 from math_ai_agents.worlds.tables.numbers import Numbers
 from math_ai_agents.worlds.tables.schema import Column, Schema
-from math_ai_agents.worlds.tables.sources import open_table
+from math_ai_agents.worlds.tables.sources import read_table
 from math_ai_agents.worlds.values import Floats, Label
 from math_ai_agents.worlds.world import World
 
@@ -18,10 +18,14 @@ _WHAT = "table of features"
 
 def read_feature_table(source: Any, world: World) -> tuple[dict[Label, Floats], list[str]]:
     """Each listed state's row, and the names of the features."""
-    headings = open_table(source, Schema(_WHAT, _STATE)).others
+    headings = read_table(source, Schema(_WHAT, _STATE), lambda table: table.others)
     # "Unnamed: 0" is the row number that pandas leaves behind, and not a feature.
     names = [str(each).strip() for each in headings if not str(each).startswith("Unnamed: ")]
-    table = open_table(source, Schema(_WHAT, _STATE | dict.fromkeys(names, Column("number"))))
+    schema = Schema(_WHAT, _STATE | dict.fromkeys(names, Column("number")))
+    return read_table(source, schema, lambda table: _rows(table, names, world)), names
+
+
+def _rows(table: Table, names: list[str], world: World) -> dict[Label, Floats]:
     if not names:
         raise InputError(f"{table.name} needs a column for each feature, beside `state`.")
 
@@ -39,4 +43,4 @@ def read_feature_table(source: Any, world: World) -> tuple[dict[Label, Floats], 
                 part["state"].refuse(cell, f"state {shown(states[code])} already has a row.")
             rows[states[code]] = block[cell]
     numbers.refuse_ambiguous()
-    return rows, names
+    return rows
