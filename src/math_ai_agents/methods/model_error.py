@@ -1,0 +1,165 @@
+"""How far a model may be from the truth, row by row: measured against it, or declared.
+
+A *row* is one distribution over successors, with one expected reward. Under a fixed policy there
+is a row for each state. Where actions are compared there is a row for each pair.
+
+Every way of ending a game leads to one extra successor, the last, which pays 0 for ever. It is
+there whenever the model or the truth might end a game.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from math_ai_agents.worlds.values import Floats
+from math_ai_agents.worlds.world import World
+
+Matrix = Any  # a dense array or a scipy sparse one; the same operators serve both
+SMALL = 10_000  # below this many cells, sparse storage costs more than it saves
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`transition[row, successor]` and `reward[row]`. The row of a finished game is all zero."""
+
+    transition: Matrix
+    reward: Floats
+
+    @property
+    def entries(self) -> int:
+        """How many probabilities are stored."""
+        return int(self.transition.size)
+
+
+@dataclass(frozen=True)
+class ModelError:
+    """A model, and how far each of its rows may be from the truth."""
+
+    model: Rows
+    distance: Floats  # [row] -> total variation distance
+    reward_difference: Floats  # [row] -> absolute difference of expected rewards
+    least: float  # every expected reward, the model's or the truth's, lies from here
+    most: float  # to here
+    truth: Rows | None = None
+
+    @property
+    def epsilon(self) -> float:
+        """ε: the largest row distance. An average would not give a bound."""
+        return float(self.distance.max())
+
+    @property
+    def reward_error(self) -> float:
+        """ε_r: the largest difference of expected rewards."""
+        return float(self.reward_difference.max())
+
+    @property
+    def span(self) -> float:
+        """S: the span of all rewards."""
+        return self.most - self.least
+
+    @property
+    def scale(self) -> float:
+        """R: the span of all rewards and 0."""
+        return max(0.0, self.most) - min(0.0, self.least)
+
+    def reward_moves(self) -> tuple[Floats, Floats]:
+        """[row] -> how far the true reward may lie below the model's, and how far above."""
+        room = self.model.reward - self.least, self.most - self.model.reward
+        return np.clip(room[0], 0, self.reward_difference), np.clip(
+            room[1], 0, self.reward_difference
+        )
+
+    def shrunk(self, share: float) -> "ModelError":
+        """The same model, had every one of its errors been this share of what it is."""
+        distance, difference = share * self.distance, share * self.reward_difference
+        return replace(self, distance=distance, reward_difference=difference, truth=None)
+
+
+def row_distances(truth: Matrix, model: Matrix) -> Floats:
+    """[row] -> ½ Σ |P − Q|: the share of its probability that the model puts in the wrong place."""
+    return np.minimum(abs(truth - model).sum(axis=1) / 2, 1.0)
+
+
+def measured_error(model: Rows, truth: Rows, ends: bool = False) -> ModelError:
+    """The error of a model whose truth is known. `ends` says that a game may end."""
+    rewards = np.concatenate([model.reward, truth.reward, [0.0] * ends])
+    return ModelError(
+        model=_compact(model),
+        distance=row_distances(truth.transition, model.transition),
+        reward_difference=np.abs(truth.reward - model.reward),
+        least=float(rewards.min()),
+        most=float(rewards.max()),
+        truth=_compact(truth),
+    )
+
+
+def declared_error(
+    model: Rows,
+    epsilon: float,
+    reward_error: Floats | float = 0.0,
+    limits: tuple[float, float] = (-np.inf, np.inf),
+    ends: bool = False,
+) -> ModelError:
+    """The error of a model whose every row is said to be within ε, with rewards within `limits`."""
+    playing = model.transition.sum(axis=1) > 0  # a finished game stays finished
+    difference = np.where(playing, reward_error, 0.0)
+    rewards = np.concatenate([model.reward - difference, model.reward + difference, [0.0] * ends])
+    least, most = np.clip([rewards.min(), rewards.max()], *limits).tolist()
+    return ModelError(_compact(model), np.where(playing, epsilon, 0.0), difference, least, most)
+
+
+def error_between(model: World, truth: World, policy: Floats | None = None) -> ModelError:
+    """The measured error of each pair or, under a policy, of each state.
+
+    The two worlds number their states and actions alike: see `in_order_of`.
+    """
+    both = [world_rows(world, policy) for world in (model, truth)]
+    ends = model.terminal.any() or any(rows.transition[:, [-1]].sum() > 0 for rows in both)
+    if not ends:
+        kept = model.n_pairs if policy is None else model.n_states
+        both = [Rows(rows.transition[:kept, :-1], rows.reward[:kept]) for rows in both]
+    return measured_error(both[0], both[1], bool(ends))
+
+
+def error_around(
+    model: World, epsilon: float, reward_error: float | None = None, policy: Floats | None = None
+) -> ModelError:
+    """The declared error of each pair or, under a policy, of each state.
+
+    The misplaced share ε may go to any state, or end the game. Rewards sit on outcomes, so it
+    also takes the expected reward with it, by up to ε times their span, unless the caller knows
+    better and gives `reward_error`.
+    """
+    rows = world_rows(model, policy)
+    if reward_error is not None:
+        return declared_error(rows, epsilon, reward_error, ends=True)
+    least, most = min(0.0, model.reward.min()), max(0.0, model.reward.max())
+    return declared_error(rows, epsilon, epsilon * (most - least), (least, most), ends=True)
+
+
+def world_rows(world: World, policy: Floats | None = None) -> Rows:
+    """A row for each pair or, with a policy folded in, for each state and for the ended game."""
+    from scipy.sparse import csr_array
+
+    ended = world.n_states
+    successor = np.where(world.terminated, ended, world.next_state)
+    places = (world.outcome_pair, successor)
+    pairs = csr_array((world.probability, places), shape=(world.n_pairs, ended + 1))
+    if policy is None:
+        return Rows(pairs, world.expected_reward)
+    used = np.flatnonzero(policy)
+    mix = csr_array((policy[used], (world.pair_state[used], used)), shape=(ended + 1, len(policy)))
+    return Rows(mix @ pairs, mix @ world.expected_reward)
+
+
+def _compact(rows: Rows) -> Rows:
+    """The same rows, stored successor by successor, and densely only where that is faster."""
+    matrix = rows.transition
+    dense = isinstance(matrix, np.ndarray)
+    cells, used = np.prod(matrix.shape), np.count_nonzero(matrix) if dense else matrix.nnz
+    if cells <= max(SMALL, 5 * used):
+        return Rows(np.asfortranarray(matrix if dense else matrix.toarray()), rows.reward)
+    from scipy.sparse import csc_array
+
+    return Rows(csc_array(matrix), rows.reward)

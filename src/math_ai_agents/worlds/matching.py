@@ -1,0 +1,58 @@
+"""Two descriptions of one world, matched by the names of their states and actions."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from math_ai_agents.errors import InputError, listed, nearest, shown
+from math_ai_agents.worlds.values import Ints
+from math_ai_agents.worlds.world import World
+
+
+def in_order_of(model: World, truth: World) -> World:
+    """The truth with the model's numbering, so that pair k is the same choice in both."""
+    state = _state_positions(model, truth)
+    actions = {str(name): index for index, name in enumerate(model.actions)}
+    action = np.array([actions.get(str(name), len(actions)) for name in truth.actions])
+    width = len(actions) + 1  # the last number stands for any action that the model lacks
+    keys = state[truth.pair_state] * width + action[truth.pair_action]
+    wanted = model.pair_state.astype(np.int64) * width + model.pair_action
+    order = np.argsort(keys)
+    if not np.array_equal(keys[order], wanted):
+        place = int(np.setxor1d(keys, wanted)[0] // width)
+        ours, theirs = model.actions_at(place), truth.actions_at(int(np.argmax(state == place)))
+        raise InputError(
+            f"State {shown(model.states[place])} has the actions {listed(ours) or '(none)'} in "
+            f"model, but {listed(theirs) or '(none)'} in truth. Both must offer the same actions."
+        )
+    counts = np.diff(truth.first_outcome)[order]
+    first = np.append(0, np.cumsum(counts))
+    outcomes = np.arange(first[-1]) + np.repeat(truth.first_outcome[order] - first[:-1], counts)
+    return replace(
+        model,
+        first_outcome=first.astype(np.int32),
+        probability=truth.probability[outcomes],
+        next_state=state[truth.next_state[outcomes]].astype(np.int32),
+        reward=truth.reward[outcomes],
+        terminated=truth.terminated[outcomes],
+        start=truth.start[np.argsort(state)],
+        notes=truth.notes,
+    )
+
+
+def _state_positions(model: World, truth: World) -> Ints:
+    """[state of the truth] -> the position of its namesake in the model."""
+    positions = {str(name): index for index, name in enumerate(model.states)}
+    found = np.array([positions.get(str(name), -1) for name in truth.states], np.int64)
+    only_model = [model.states[s] for s in np.setdiff1d(np.arange(model.n_states), found)[:100]]
+    only_truth = [truth.states[s] for s in np.flatnonzero(found < 0)[:100]]
+    problems = [
+        f"Only {side} has the state{'s' * (len(names) > 1)} {listed(names)}."
+        for side, names in (("truth", only_truth), ("model", only_model))
+        if names
+    ]
+    if problems:
+        hint = nearest(only_truth[0], only_model) if len(problems) == 2 else ""
+        hint = hint if hint.endswith("?") else "States are matched by name, so both need them all."
+        raise InputError(" ".join([*problems, hint]))
+    return found
