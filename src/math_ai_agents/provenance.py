@@ -37,14 +37,19 @@ def _pieces(value: Any) -> Iterator[Any]:
         yield f"{value.item() if isinstance(value, np.generic) else value!r},".encode()
 
 
+def inputs_sha256(inputs: Any) -> str:
+    """A hash of inputs: plain data, arrays, worlds and logs."""
+    digest = hashlib.sha256()
+    for piece in _pieces(inputs):
+        digest.update(piece)
+    return digest.hexdigest()
+
+
 def provenance(given: Mapping[str, Any], checked: BaseModel) -> dict[str, Any]:
     """The lab's version, a hash of the checked inputs, and each file read, by its name alone."""
-    digest = hashlib.sha256()
-    for piece in _pieces(checked):
-        digest.update(piece)
     files = [
         {"input": name, "name": Path(value).name, "sha256": file_sha256(value)}
         for name, value in given.items()
         if names_a_file(value) and Path(value).expanduser().is_file()
     ]
-    return {"lab_version": __version__, "inputs_sha256": digest.hexdigest(), "files": files}
+    return {"lab_version": __version__, "inputs_sha256": inputs_sha256(checked), "files": files}

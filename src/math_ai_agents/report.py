@@ -79,6 +79,7 @@ class Chapter:
     evaluate: Callable[[Any], Findings]
     skill: Skill
     playground: Mapping[str, Any] = field(default_factory=dict)  # `explore` changes the example
+    headline: str = ""  # the column that `maa sweep` plots, such as "start_value.estimate"
 
 
 def json_safe(value: Any, path: str, reasons: dict[str, str], why: str = NOT_FINITE) -> Any:

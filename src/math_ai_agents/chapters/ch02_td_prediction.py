@@ -267,7 +267,7 @@ def _from_world(inputs: TDInputs, task: PredictionTask) -> Findings:
             *task.notes(),
         ],
         limitations=[
-            "The measured columns come from one run, and another seed may name another worst state.",
+            "The measured columns come from one run; another seed may name another worst state.",
             "The exact columns describe the long run, and say nothing of how soon it arrives.",
             "A table learns nothing about a state that it never visits.",
         ],
@@ -378,5 +378,6 @@ CHAPTER = Chapter(
             "A small `bias` does not mean a small error: give `noise` beside it.",
         ],
     ),
+    headline="worst_error",
     playground={"episodes": 20_000, "runs": 20},
 )

@@ -52,6 +52,19 @@ def settings(texts: Iterable[str] | None) -> dict[str, Any]:
     return {k: typed_value(v, f"--set {k}") for k, v in assignments(texts, "--set").items()}
 
 
+def changed_inputs(
+    chapter: str, input_file: Path | None, case: str | None, changes: Iterable[str] | None
+) -> dict[str, Any]:
+    """The inputs of the file or the case, with the changes of `--set`."""
+    if input_file and case:
+        raise InputError("Give --input or --case, not both. --set changes one input of either.")
+    changed = settings(changes)
+
+    from math_ai_agents.core import gather_inputs
+
+    return gather_inputs(chapter, input_file, case, **changed)
+
+
 def figure_format(path: Path) -> str:
     """The kind of figure that a file's name asks for. No other kind of file is overwritten."""
     file_format = path.suffix.lower().removeprefix(".")

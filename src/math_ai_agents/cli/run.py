@@ -12,11 +12,10 @@ from math_ai_agents.cli._options import (
     ChapterName,
     InputFile,
     Settings,
+    changed_inputs,
     figure_format,
     print_report,
-    settings,
 )
-from math_ai_agents.errors import InputError
 from math_ai_agents.files import write_file
 
 
@@ -38,17 +37,12 @@ def run(
     ] = None,
 ) -> None:
     """Answer one chapter's question, for a constructed case or your own inputs."""
-    if input_file and case:
-        raise InputError("Give --input or --case, not both. --set changes one input of either.")
     file_format = figure_format(figure) if figure else ""
-    changed = settings(changes)
+    inputs = changed_inputs(chapter, input_file, case, changes)
 
-    from math_ai_agents.core import analyze, gather_inputs
+    from math_ai_agents.core import analyze
 
-    if changed:
-        report = analyze(chapter, gather_inputs(chapter, input_file, case, **changed))
-    else:
-        report = analyze(chapter, input_file, case)
+    report = analyze(chapter, inputs) if input_file or changes else analyze(chapter, case=case)
     if figure:
         from math_ai_agents.plotting import figure_bytes
 

@@ -34,7 +34,7 @@ def mean_band(samples: ArrayLike) -> Band:
     if len(runs) < 2:
         return Band(mean, None, None, "one run")
     half = stdtrit(len(runs) - 1, 0.975) * runs.std(axis=0, ddof=1) / np.sqrt(len(runs))
-    return Band(mean, mean - half, mean + half, f"95% interval of the mean of {len(runs):,} runs")
+    return Band(mean, mean - half, mean + half, f"95% interval, {len(runs):,} runs")
 
 
 def spread_band(samples: ArrayLike) -> Band:

@@ -3,7 +3,10 @@
 These are the equations of `noise_floor`, stepped forward in time and not solved for a fixed point.
 """
 
+from typing import Any
+
 import numpy as np
+from scipy import linalg
 
 from math_ai_agents.compiled import compiled
 from math_ai_agents.methods.noise_floor import OutOfReach
@@ -26,7 +29,7 @@ def _edges(chain: StreamChain) -> tuple[Floats | Ints, ...]:
 
 
 @compiled(fastmath={"contract"})
-def _advance(moments: Floats, steps: int, edges: tuple, start: Floats, alpha: float) -> Floats:
+def _advance(moments: Floats, steps: int, edges: Any, start: Floats, alpha: float) -> Floats:
     """Step moments[s] = E[z yᵀ · 1{play is at s}] forward, where z = (e, 1).
 
     y is z too, or, when `moments` has one column, just 1: then these are the first moments.
@@ -94,18 +97,37 @@ def exact_curve(
     return mean, square
 
 
-def steps_to_forget(chain: StreamChain, alpha: float, first_error: Floats, margin: float) -> int:
-    """The steps, to 1%, after which the start adds at most `margin` to any state's mean error.
+def steps_to_forget(
+    chain: StreamChain, alpha: float, first_error: Floats, margin: float
+) -> tuple[float, bool]:
+    """The steps, to 1%, until the start adds at most `margin` to any state's mean absolute error.
 
-    Two learners that watch the same play from different starts differ by an amount that obeys
-    the same recursion with no surprises. Starting it from |error| makes it fall monotonically.
+    Two learners that watch the same play from different starts differ by an amount that obeys the
+    same recursion with no surprises. The flag says whether the count is exact. Where stepping
+    through it would take too long, it comes from the limit of small steps, e' = −α · drift · e.
     """
-    moments = chain.start[:, None, None] * np.append(np.abs(first_error), 0.0)[:, None]
-    most, done = _affordable_steps(chain, moments), 0
+    leftover = np.abs(first_error)
+    moments = chain.start[:, None, None] * np.append(leftover, 0.0)[:, None]
+    roughly = _time_to_forget(chain.drift, leftover, margin) / alpha
+    most, done = _affordable_steps(chain, moments) // 4, 0
     while moments.sum(axis=0).max() > margin:
+        if max(done, roughly) > most:
+            return max(done, roughly), False
         steps = 1 + done // 100
-        if done + steps > most:
-            raise OutOfReach(f"It takes more than {most:,} steps, where the exact count stops.")
         moments = _advance(moments, steps, _edges(chain), chain.start, alpha)
         done += steps
-    return done
+    return done, True
+
+
+def _time_to_forget(drift: Floats, leftover: Floats, margin: float) -> float:
+    """When exp(−t · drift) · leftover falls to the margin: by squaring, then by bisection."""
+    leaps = [linalg.expm(-drift / 128)]
+    while (leaps[-1] @ leftover).max() > margin:
+        if len(leaps) > 50:
+            raise OutOfReach("The start is never forgotten, or only after more than 1e13 steps.")
+        leaps.append(leaps[-1] @ leaps[-1])
+    time = 0.0
+    for doublings, leap in reversed(list(enumerate(leaps))):
+        if (leap @ leftover).max() > margin:
+            leftover, time = leap @ leftover, time + 2.0**doublings / 128
+    return time

@@ -203,7 +203,7 @@ def noise_floor(chain: StreamChain, alpha: float) -> Floor:
     # The error of a state with no noise dies away, so in the long run it passes nothing on.
     chain = replace(chain, reach=chain.reach * chain.noisy[chain.successor])
     echo, states = _echo(chain), np.arange(chain.size)
-    if np.linalg.cond(chain.drift / chain.share[:, None], 1) > 1e12:
+    if linalg.svdvals(chain.drift / chain.share[:, None]).min() < 1e-12:
         raise OutOfReach("Nothing pulls the values back to the truth, so they wander for ever.")
     first, second = _FirstMoments(chain, echo, alpha), _SecondMoments(chain, echo, alpha)
     means = _solve(first, np.append(np.zeros(chain.size), chain.surprise))

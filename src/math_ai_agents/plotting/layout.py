@@ -8,6 +8,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -22,6 +23,17 @@ _LETTER, _LINE, _LEGEND_ROW = 0.078, 0.16, 0.18
 
 def _longest(labels: Sequence[Any]) -> int:
     return max((len(line) for label in labels for line in label.get_text().split("\n")), default=0)
+
+
+def _legend_columns(labels: Sequence[str], room: int) -> int:
+    """As many columns as fit in `room` letters, counting seven for each entry's sample."""
+    lengths = [len(label) + 7 for label in labels]
+    fitting = (
+        columns
+        for columns in range(len(labels), 1, -1)
+        if sum(part.max() for part in np.array_split(lengths, columns)) <= room
+    )
+    return next(fitting, 1)
 
 
 def _fill(axes: Axes, panel: Mapping[str, Any], width: float) -> tuple[float, ...]:
@@ -42,7 +54,7 @@ def _fill(axes: Axes, panel: Mapping[str, Any], width: float) -> tuple[float, ..
     bottom = 0.18 + tick_height + _LINE * lines(axes.xaxis.label)
     if entries:
         labels = [wording(label, room) for _, label in entries]
-        columns = max(1, min(len(labels), (room + 10) // (max(map(len, labels)) + 6)))
+        columns = _legend_columns(labels, room + 13)
         axes.legend(
             [handle for handle, _ in entries],
             labels,

@@ -1,0 +1,106 @@
+"""What a sweep has finished, kept beside its table so that it can resume.
+
+The journal is JSON Lines, and is only ever appended to. After a first line that marks it, each line
+is a setting's result, or the hash of a file that the sweep wrote. The hashes tell a sweep's own
+files from those that someone has edited.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from math_ai_agents.errors import InputError
+from math_ai_agents.files import file_sha256, names_a_file, write_file
+from math_ai_agents.provenance import inputs_sha256
+from math_ai_agents.sweep.table import Row
+from math_ai_agents.sweep.workers import Job
+
+_FIRST_LINE = b'{"maa_sweep_journal": 1}\n'
+
+
+def setting_keys(jobs: Sequence[Job]) -> list[str]:
+    """A name for each setting that changes with its inputs, its files and the lab's version."""
+
+    @cache
+    def contents(path: str) -> str:
+        return file_sha256(path) if os.path.isfile(path) else path
+
+    def key(job: Job) -> str:
+        inputs = {k: contents(v) if names_a_file(v) else v for k, v in job.inputs.items()}
+        return inputs_sha256([job.chapter, inputs, job.keep, job.version])
+
+    return list(map(key, jobs))
+
+
+class Journal:
+    """The journal of the sweep whose table and plot have these paths."""
+
+    def __init__(self, table: Path, plot: Path) -> None:
+        self._table, self._plot = table, plot
+        self._path = table.with_name(f"{table.name}.journal")
+        self.results: dict[str, Row] = {}
+        self._written: set[str] = set()
+        self._in_table: set[str] = set()
+        if self._path.exists():
+            self._read()
+
+    def _read(self) -> None:
+        content = self._path.read_bytes() if self._path.is_file() else b""
+        if not content.startswith(_FIRST_LINE):
+            raise InputError(f"{self._path} is not a sweep's journal. Choose another table name.")
+        for line in content.splitlines()[1:]:
+            with suppress(ValueError):  # a line that an interruption cut short
+                entry = json.loads(line)
+                if "result" in entry:
+                    self.results[entry["key"]] = entry["result"]
+                else:
+                    self._written.add(entry["wrote"])
+                    self._in_table = set(entry["keys"])
+
+    def _append(self, entry: dict[str, Any]) -> None:
+        if not self._path.exists():
+            write_file(self._path, _FIRST_LINE)
+        try:
+            with self._path.open("ab") as file:
+                file.write(b"\n" + json.dumps(entry).encode())
+        except OSError as error:
+            raise InputError(f"Cannot write {self._path}: {error.strerror}.") from None
+
+    def _refuse_if_foreign(self, path: Path) -> None:
+        if path.exists() and not (path.is_file() and file_sha256(path) in self._written):
+            raise InputError(
+                f"{path} exists, and is not as a sweep left it. Move it, or choose another name."
+            )
+
+    def refuse_to_lose(self, keys: Sequence[str]) -> None:
+        """Refuse a sweep that would overwrite someone's file, or drop rows from its own table."""
+        self._refuse_if_foreign(self._table)
+        self._refuse_if_foreign(self._plot)
+        lost = [key for key in self._in_table.difference(keys) if self.done(key)]
+        if lost and self._table.exists():
+            raise InputError(
+                f"{self._table} holds {len(lost):,} finished rows that this sweep would drop, "
+                "since its inputs, files or lab version differ. Move it, or choose another name."
+            )
+
+    def done(self, key: str) -> bool:
+        """Whether the setting has succeeded. One that failed is tried again."""
+        return key in self.results and "error" not in self.results[key]
+
+    def record(self, key: str, result: Row) -> None:
+        """Keep one setting's result."""
+        self.results[key] = result
+        self._append({"key": key, "result": result})
+
+    def publish(self, path: Path, content: bytes, keys: Sequence[str]) -> None:
+        """Write the table or the plot of these settings, and remember it as the sweep's own."""
+        self._refuse_if_foreign(path)
+        digest = hashlib.sha256(content).hexdigest()
+        if digest not in self._written or self._in_table != set(keys):
+            self._append({"wrote": digest, "keys": list(keys)})
+        write_file(path, content)

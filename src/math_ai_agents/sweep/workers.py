@@ -1,0 +1,104 @@
+"""Running a sweep's settings: in local processes, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from typing import Any
+
+from math_ai_agents import __version__
+from math_ai_agents.core import analyze
+from math_ai_agents.errors import InputError, require_extra, shown
+from math_ai_agents.experiments.runs import thread_count
+from math_ai_agents.sweep.table import Row, flat_quantities
+
+
+@dataclass(frozen=True)
+class Job:
+    """One setting, with all that a worker needs to run it."""
+
+    chapter: int
+    inputs: Mapping[str, Any]
+    keep: tuple[str, ...]
+    version: str = __version__
+
+
+def _failure(error: BaseException) -> Row:
+    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+    return {"error": f"{kind}{error}"}
+
+
+def run_job(job: Job) -> Row:
+    """A setting's columns, or its error. This is the same code wherever it runs."""
+    import scipy.linalg  # noqa: F401  (so that the limit below covers scipy's BLAS too)
+    from threadpoolctl import threadpool_limits
+
+    # How many threads share a matrix product changes its last digits. The limit is not lifted
+    # afterwards, since another thread of this worker may be relying on it.
+    threadpool_limits(1)
+    try:
+        if job.version != __version__:
+            raise InputError(f"A worker has maa-lab {__version__}; the sweep has {job.version}.")
+        return flat_quantities(analyze(job.chapter, job.inputs)["quantities"], job.keep)
+    except Exception as error:  # one failed setting must not lose the others
+        return _failure(error)
+
+
+def _finishing(pool: Executor, jobs: Mapping[str, Job]) -> Iterator[tuple[str, Future[Row]]]:
+    keys = {pool.submit(run_job, job): key for key, job in jobs.items()}
+    return ((keys[future], future) for future in as_completed(keys))
+
+
+def _prepare_worker(threads: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and never outlives it."""
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    os.environ["MAA_THREADS"] = str(threads)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def on_local_cores(jobs: Mapping[str, Job], processes: int | None) -> Iterator[tuple[str, Row]]:
+    """Each job's result as it finishes. A setting that kills its process fails alone."""
+    waiting, count = dict(jobs), min(processes or thread_count(), len(jobs))
+    while waiting:
+        others = set(multiprocessing.active_children())
+        context, threads = multiprocessing.get_context("spawn"), max(1, thread_count() // count)
+        with ProcessPoolExecutor(count, context, _prepare_worker, (threads,)) as pool:
+            try:
+                for key, future in _finishing(pool, waiting):
+                    if not isinstance(future.exception(), BrokenProcessPool):
+                        del waiting[key]
+                        yield key, future.result()
+            except BaseException:
+                for worker in set(multiprocessing.active_children()) - others:
+                    worker.kill()
+                raise
+        if waiting and count == 1:  # one at a time, so the first unfinished job is the culprit
+            key = next(iter(waiting))
+            del waiting[key]
+            yield key, {"error": "The process running this setting died, perhaps out of memory."}
+        count = 1
+
+
+def on_cluster(jobs: Mapping[str, Job], scheduler: str) -> Iterator[tuple[str, Row]]:
+    """Each job's result as it finishes on the Dask cluster at this address."""
+    require_extra("cluster", "distributed")
+    from distributed import Client
+
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {shown(scheduler)}: {error}") from None
+    with client:
+        for key, future in _finishing(client.get_executor(pure=False), jobs):
+            error = future.exception()
+            yield key, _failure(error) if error else future.result()

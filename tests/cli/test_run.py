@@ -1,0 +1,76 @@
+"""`maa list`, `maa run` and `maa build`."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from math_ai_agents import analyze
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("command", ["--help", "list"])
+def test_help_and_list_import_no_numerics(command):
+    line = [sys.executable, "-X", "importtime", "-m", "math_ai_agents", command]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
+    assert "numpy" not in done.stderr and "pydantic" not in done.stderr
+    assert ("td-prediction" if command == "list" else "audit") in done.stdout
+
+
+def test_json_is_the_report_alone(run_maa):
+    status, out, _ = run_maa("run", 2, "--case", "changed", "--json")
+    assert (status, json.loads(out)) == (0, analyze(2, case="changed"))
+
+
+def test_set_changes_one_input_and_the_label(run_maa):
+    taxi = ("--set", "world=gymnasium:Taxi-v4", "--set", "discount=0.99")
+    report = json.loads(run_maa("run", 1, *taxi, "--json")[1])
+    assert round(report["quantities"]["start_value"], 6) == 6.327464
+    assert report["evidence_kind"].startswith("supplied")
+
+
+@pytest.mark.parametrize(("name", "head"), [("a.svg", b"<?xml"), ("a.png", b"\x89PNG")])
+def test_a_figure_is_saved(run_maa, tmp_path, name, head):
+    assert run_maa("run", 2, "--figure", tmp_path / name)[0] == 0
+    assert (tmp_path / name).read_bytes().startswith(head)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["99"], "no chapter"),
+        (["2", "--case", "exmaple"], "Did you mean 'example'"),
+        (["2", "--set", "alpha"], "KEY=VALUE"),
+        (["2", "--set", "alpha=1", "--set", "alpha=0.5"], "twice"),
+        (["2", "--set", "alpha=NaN"], "alpha"),
+        (["2", "--input", "missing.json"], "does not exist"),
+        (["2", "--figure", "notes.txt"], ".svg"),
+        (["2", "--set", "alpha=7", "--figure", "kept.svg"], "alpha"),
+    ],
+)
+def test_bad_input_exits_with_two_and_changes_nothing(
+    run_maa, tmp_path, monkeypatch, arguments, words
+):
+    monkeypatch.chdir(tmp_path)
+    Path("kept.svg").write_text("mine")
+    status, out, err = run_maa("run", *arguments)
+    assert (status, out) == (2, "")
+    assert words in err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_the_generated_files_have_not_drifted(run_maa, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert run_maa("build", "--check")[:2] == (0, "The generated files are up to date.\n")
+
+
+def test_build_notices_drift_and_spares_a_workspace(run_maa, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("lab-manifest.json").write_text("{}")
+    assert run_maa("build", "--check")[0] == 1
+    assert run_maa("build")[0] == 2
+    Path("src/math_ai_agents").mkdir(parents=True)
+    assert run_maa("build")[0] == run_maa("build", "--check")[0] == 0

@@ -1,0 +1,15 @@
+import pytest
+
+from math_ai_agents.cli import main
+
+
+@pytest.fixture
+def run_maa(capsys):
+    """Run the command in this process: (exit status, standard output, standard error)."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return (stop.value.code or 0, *capsys.readouterr())
+
+    return run

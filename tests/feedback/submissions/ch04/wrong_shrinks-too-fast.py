@@ -1,0 +1,2 @@
+def step_size(n, omega):
+    return omega**n

@@ -1,0 +1,110 @@
+"""`maa sweep`. Expected numbers are those of `analyze` on the same inputs."""
+
+import csv
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import polars
+import psutil
+import pytest
+
+from math_ai_agents import analyze
+from math_ai_agents.sweep.table import table_bytes
+from math_ai_agents.sweep.workers import Job, on_local_cores
+
+GRID = ("sweep", 2, "--set", "episodes=200", "--vary", "alpha=0.05,0.3", "--vary", "seed=0..1")
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def rows_of(name):
+    with open(name, encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_grid_fails_in_part_grows_and_never_loses_work(run_maa):
+    def sweep(alphas, *more):
+        base = ("sweep", 2, "--set", "episodes=200", "--keep", "values", "--out", "t.csv")
+        return run_maa(*base, "--vary", f"alpha={alphas}", *more)
+
+    status, _, err = sweep("0.1,7,0.3")
+    assert status == 1 and "alpha=7" in err
+    first, failed, _ = rows_of("t.csv")
+    expected = analyze(2, episodes=200)["quantities"]
+    assert float(first["worst_error"]) == expected["worst_error"]
+    assert float(first["values[7]"]) == expected["values"][7]
+    assert failed["worst_error"] == "" and "alpha" in failed["error"]
+    assert "worst_error against alpha" in Path("t.svg").read_text(encoding="utf-8")
+
+    assert "2 already done, 0 failed" in sweep("0.1,0.2,0.3")[1]
+    assert "would drop" in sweep("0.1")[2]
+    assert "no numbers" in sweep("0.1,0.2,0.3", "--show", "nothing")[2]
+    Path("t.csv").write_text("my notes")
+    assert sweep("0.1,0.2,0.3")[0] == 2
+    assert Path("t.csv").read_text() == "my notes"
+
+
+def test_a_killed_sweep_leaves_no_worker_and_resumes(run_maa):
+    arguments = ["sweep", "2", "--vary", "episodes=10,20000000", "--jobs", "1", "--out", "t.csv"]
+    process = subprocess.Popen([sys.executable, "-m", "math_ai_agents", *arguments])
+    journal, deadline = Path("t.csv.journal"), time.monotonic() + 180
+    while not (journal.exists() and b"result" in journal.read_bytes()):
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.02)
+    workers = psutil.Process(process.pid).children()
+    process.kill()
+    process.wait()
+    _, alive = psutil.wait_procs(workers, timeout=10)
+    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
+    with journal.open("ab") as file:
+        file.write(b'\n{"key": "cut sh')
+    arguments[3] = "episodes=10,20"
+    assert "2 settings, 1 already done" in run_maa(*arguments)[1]
+
+
+class Fatal:
+    """Ends the worker that receives it, as running out of memory would."""
+
+    def __reduce__(self):
+        return os._exit, (1,)
+
+
+def test_a_setting_that_kills_its_process_fails_alone():
+    inputs = {"world": "asteroid-hop", "discount": 0.9}
+    jobs = {"fatal": Job(1, {"world": Fatal()}, ()), "fine": Job(1, inputs, ())}
+    results = dict(on_local_cores(jobs, 2))
+    assert "died" in results["fatal"]["error"]
+    assert results["fine"]["start_value"] == pytest.approx(0.52199202)
+
+
+def test_a_cluster_gives_the_same_numbers(run_maa):
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
+    with distributed.LocalCluster(host="127.0.0.1", **options) as cluster:
+        address = cluster.scheduler_address
+        assert run_maa(*GRID, "--out", "far.parquet", "--scheduler", address)[0] == 0
+    assert run_maa(*GRID, "--out", "near.csv")[0] == 0
+    far, near = polars.read_parquet("far.parquet"), polars.read_csv("near.csv")
+    assert far.to_dicts() == near.to_dicts() and len(far) == 4
+
+
+def test_names_stay_text_in_a_spreadsheet_and_whole_in_parquet():
+    rows = [{"worst_state": "=1+1", "value": -1.5}, {"worst_state": "007", "value": None}]
+    assert table_bytes(rows, ".csv") == b"worst_state,value\n'=1+1,-1.5\n007,\n"
+    assert polars.read_parquet(table_bytes(rows, ".parquet")).to_dicts() == rows
+
+
+@pytest.mark.parametrize(
+    ("vary", "words"),
+    [("alpah=1,2", "'alpha'"), ("seed=0..999999999", "limit"), ("seed=1,", "empty")],
+)
+def test_a_bad_grid_is_refused_before_anything_is_written(run_maa, vary, words):
+    status, _, err = run_maa("sweep", 2, "--vary", vary, "--out", "t.csv")
+    assert status == 2 and words in err
+    assert not os.listdir()
