@@ -91,7 +91,8 @@ def test_the_life_of_an_installation(lab):
     moved = lab.rename(lab.with_name("moved"))
     done = start(moved, "site", "pages")
     assert done.stdout == "['site', 'pages'] home .venv\n" and "notebooks, site" in done.stderr
-    assert list((lab.parent / "home").iterdir()) == []
+    # Where Rust is installed, pip asks it for its version, and it makes a folder of its own.
+    assert set(os.listdir(lab.parent / "home")) <= {".rustup"}
 
 
 def test_what_needs_no_installation_starts_none(lab):

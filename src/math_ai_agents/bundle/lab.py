@@ -52,7 +52,7 @@ def _trust_the_course(root: Path) -> None:
 
 def prepare_server(root: Path, port: int, open_browser: bool) -> tuple[Any, str]:
     """A server that is ready for `start()`, and the address, with its token, of the first page."""
-    page = "/lab/tree/" + quote(str(read_manifest(root).get("start", "")))
+    page = "/lab/tree/" + quote(read_manifest(root)["start"])
     os.environ.update(_environment(state_folder(root)))
     _trust_the_course(root)
     import zmq

@@ -9,6 +9,7 @@ from math_ai_agents.files import read_json
 
 MANIFEST = "lab-manifest.json"
 PACKAGE = Path(__file__).resolve().parents[1]
+_LISTED = {"number", "title", "question", "notebook", "solutions", "exercise", "example", "skill"}
 
 
 def enclosing_bundle(start: Path) -> Path | None:
@@ -41,7 +42,12 @@ def shipped_bundle() -> Path:
 
 def read_manifest(root: Path) -> dict[str, Any]:
     """A bundle's manifest: its `start` notebook, and the files of each of its `chapters`."""
-    manifest = read_json(root / MANIFEST)
-    if not isinstance(manifest, dict) or manifest.get("format") != 1:
-        raise InputError(f'{root / MANIFEST} is not a manifest that says "format": 1.')
-    return manifest
+    match manifest := read_json(root / MANIFEST):
+        case {"format": 1, "start": str(), "chapters": [*chapters]} if all(
+            isinstance(chapter, dict) and chapter.keys() >= _LISTED for chapter in chapters
+        ):
+            return manifest
+    raise InputError(
+        f"{root / MANIFEST} is not a whole manifest of format 1. `maa build` renews it in a "
+        "checkout; in a workspace, delete it and run `maa init .`"
+    )

@@ -36,6 +36,7 @@ _SETTINGS: dict[str, Any] = {
     "mathjax_path": MATHJAX,
     "mathjax3_config": {"options": {"enableMenu": False}},
     "html_theme": "furo",
+    "pygments_dark_style": "github-dark",
     "html_title": "Mathematics of AI Agents",
     "html_static_path": ["_static"],
     "html_css_files": ["course.css"],

@@ -1,4 +1,4 @@
-"""A Sphinx extension: answers wait behind a click, and a link leads somewhere or is not a link."""
+"""A Sphinx extension: answers wait behind a click, links lead somewhere, formulas stay whole."""
 
 from typing import Any
 
@@ -18,6 +18,7 @@ def _arrange_page(app: Any, document: Any) -> None:
     if page.startswith("solutions/"):
         _fold_answers(document)
     _unlink_absent_files(document)
+    _keep_formulas_as_written(document)
 
 
 def _fold_answers(document: Any) -> None:
@@ -35,6 +36,14 @@ def _unlink_absent_files(document: Any) -> None:
             target = link["reftarget"]
             _log.warning(f"the link to {target} leads to no file of the bundle", location=link)
             link.replace_self(link.children)
+
+
+def _keep_formulas_as_written(document: Any) -> None:
+    """Sphinx puts a formula of several lines in `split`, where a \\tag is an error."""
+    for formula in document.findall(nodes.math_block):
+        if not (formula.get("no-wrap") or formula.get("nowrap")):
+            formula[:] = [nodes.Text(rf"\[{formula.astext()}\]")]
+            formula["no-wrap"] = formula["nowrap"] = True
 
 
 def setup(app: Any) -> dict[str, Any]:
