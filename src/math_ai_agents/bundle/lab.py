@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import signal
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -16,9 +17,12 @@ from math_ai_agents.bundle.state import (
     trust,
 )
 from math_ai_agents.errors import InputError
+from math_ai_agents.files import write_file
 
 # The maa-lab kernel and JupyterLab's default settings.
 _JUPYTER_FILES = str(Path(__file__).with_name("jupyter"))
+# JupyterLab fits every other kind of picture to the page, but crops an SVG.
+_STYLE = ".jp-RenderedSVG img { max-width: 100%; height: auto; }\n"
 
 
 def _environment(state: Path) -> dict[str, str]:
@@ -55,6 +59,9 @@ def prepare_server(root: Path, port: int, open_browser: bool) -> tuple[Any, str]
     page = "/lab/tree/" + quote(read_manifest(root)["start"])
     os.environ.update(_environment(state_folder(root)))
     _trust_the_course(root)
+    style = Path(os.environ["JUPYTER_CONFIG_DIR"], "custom", "custom.css")
+    if not style.exists():
+        write_file(style, _STYLE)
     import zmq
     from jupyterlab.labapp import LabApp
 
@@ -67,7 +74,6 @@ def prepare_server(root: Path, port: int, open_browser: bool) -> tuple[Any, str]
         "ServerApp.port": port,
         "ServerApp.root_dir": root,
         "ServerApp.allow_root": True,
-        "ServerApp.answer_yes": True,
         "ServerApp.log_level": "ERROR",
         "ServerApp.open_browser": open_browser,
         "MappingKernelManager.default_kernel_name": "maa-lab",
@@ -75,9 +81,13 @@ def prepare_server(root: Path, port: int, open_browser: bool) -> tuple[Any, str]
         "LanguageServerManager.autodetect": False,
         "LabApp.default_url": page,
         "LabApp.open_browser": open_browser,
+        "LabApp.log_level": "ERROR",
+        "LabApp.custom_css": True,
         "LabApp.news_url": None,
         "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
         "LabApp.extension_manager": "readonly",
     }
     server = LabApp.initialize_server([f"--{name}={value}" for name, value in settings.items()])
+    # Unaided, Ctrl-C asks a question in a terminal, and elsewhere skips stopping the kernels.
+    signal.signal(signal.SIGINT, lambda *_: server.stop(from_signal=True))
     return server, f"http://127.0.0.1:{server.port}{page}?token={token}"

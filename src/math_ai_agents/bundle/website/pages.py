@@ -1,5 +1,6 @@
 """A Sphinx extension: answers wait behind a click, links lead somewhere, formulas stay whole."""
 
+import textwrap
 from typing import Any
 
 from docutils import nodes
@@ -19,6 +20,7 @@ def _arrange_page(app: Any, document: Any) -> None:
         _fold_answers(document)
     _unlink_absent_files(document)
     _keep_formulas_as_written(document)
+    _wrap_printed_prose(document)
 
 
 def _fold_answers(document: Any) -> None:
@@ -44,6 +46,18 @@ def _keep_formulas_as_written(document: Any) -> None:
         if not (formula.get("no-wrap") or formula.get("nowrap")):
             formula[:] = [nodes.Text(rf"\[{formula.astext()}\]")]
             formula["no-wrap"] = formula["nowrap"] = True
+
+
+def _wrap_printed_prose(document: Any) -> None:
+    """A printed table, known by its runs of spaces, scrolls instead: wrapping would garble it."""
+    for block in document.findall(nodes.literal_block):
+        if "stream" in block["classes"]:
+            lines = (
+                line if len(line) <= 100 or "  " in line.strip() else textwrap.fill(line, 100)
+                for line in block.astext().split("\n")
+            )
+            block.rawsource = "\n".join(lines)
+            block[:] = [nodes.Text(block.rawsource)]
 
 
 def setup(app: Any) -> dict[str, Any]:
