@@ -301,7 +301,7 @@ CHAPTER = Chapter(
             "The user wants values accurate to a given amount, and asks how much play that takes.",
         ],
         reporting=[
-            "Give `alpha_for_target` together with `games_for_target`, and the `target_noise` used.",
+            "Give `alpha_for_target` with `games_for_target`, and the `target_noise` used.",
             "Rank schedules only where their intervals are apart, and only for this many steps.",
             "`robbins_monro` promises convergence in the limit. It does not mean faster.",
         ],
