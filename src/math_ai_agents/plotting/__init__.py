@@ -25,7 +25,7 @@ def _panels(subject: Drawable) -> list[dict[str, Any]]:
     raise InputError(f"Found {shown(subject)}; expected a report from `analyze`, or its panels.")
 
 
-def figure_bytes(subject: Drawable, file_format: str) -> bytes:
+def figure_bytes(subject: Drawable, file_format: str, narrow: bool = False) -> bytes:
     """The figure of a report, or of some panels, as the bytes of an SVG, PNG or PDF file."""
     panels = _panels(subject)
     import matplotlib.style
@@ -37,10 +37,11 @@ def figure_bytes(subject: Drawable, file_format: str) -> bytes:
     with matplotlib.style.context(STYLE, after_reset=True), warnings.catch_warnings():
         # In an SVG the viewer's own fonts supply any letters that matplotlib's font lacks.
         warnings.filterwarnings("ignore", message="Glyph .* missing")
-        draw_figure(panels).savefig(buffer, format=file_format, metadata=_NO_DATES.get(file_format))
+        figure = draw_figure(panels, narrow)
+        figure.savefig(buffer, format=file_format, metadata=_NO_DATES.get(file_format))
     return buffer.getvalue()
 
 
-def figure_svg(subject: Drawable) -> str:
-    """The figure of a report as SVG text, the same on every run."""
-    return figure_bytes(subject, "svg").decode()
+def figure_svg(subject: Drawable, narrow: bool = False) -> str:
+    """The figure of a report as SVG text, the same on every run. `narrow` suits a phone."""
+    return figure_bytes(subject, "svg", narrow).decode()

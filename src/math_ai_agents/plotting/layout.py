@@ -72,10 +72,10 @@ def _fill(axes: Axes, panel: Mapping[str, Any], width: float) -> tuple[float, ..
     return left, right, 0.22 + 0.17 * lines(title), bottom + 0.06
 
 
-def draw_figure(panels: Sequence[Mapping[str, Any]]) -> Figure:
+def draw_figure(panels: Sequence[Mapping[str, Any]], narrow: bool = False) -> Figure:
     """A figure with every panel in its place."""
     figure = Figure()
-    width = _CELL_WIDTH if len(panels) > 1 else _LONE_WIDTH
+    width = _CELL_WIDTH if narrow or len(panels) > 1 else _LONE_WIDTH
     boxes, depth = [], 0.0
     for first in range(0, len(panels), 2):
         row = [(figure.add_axes((0, 0, 1, 1)), panel) for panel in panels[first : first + 2]]

@@ -52,7 +52,7 @@ def _cell(value: Any, digits: int) -> str:
     return text if len(text) <= MAX_CELL else text[: MAX_CELL - 1] + "…"
 
 
-def _column(values: Sequence[Any], digits: int) -> list[str]:
+def column_cells(values: Sequence[Any], digits: int) -> list[str]:
     """Cells whose decimal points line up, with `digits` significant digits in the largest."""
     top = max((abs(value) for value in values if isinstance(value, float)), default=0)
     if not 1e-4 <= top < 1e9:
@@ -76,7 +76,7 @@ def _sheet(table: Mapping[str, Any], lists: Mapping[str, list[Any]]) -> Sheet:
                 columns[field] = [record.get(field) for record in picked]
         else:
             columns[name] = picked
-    cells = (_column(values, table["digits"]) for values in columns.values())
+    cells = (column_cells(values, table["digits"]) for values in columns.values())
     return Sheet(list(map(printable, columns)), list(map(list, zip(*cells, strict=True))), left_out)
 
 
