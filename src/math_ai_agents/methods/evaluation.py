@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from math_ai_agents.errors import InputError, shown
-from math_ai_agents.methods.reachability import moves, never_ending, spread
+from math_ai_agents.methods.backups import rounding
+from math_ai_agents.methods.chain_values import Chain, chain_values
+from math_ai_agents.methods.reachability import moves, never_ending, recurring
+from math_ai_agents.worlds.pair_summary import pair_summary
 from math_ai_agents.worlds.values import Bools, Floats
 from math_ai_agents.worlds.world import World
 
@@ -30,33 +33,43 @@ def policy_chain(world: World, policy: Floats) -> tuple["csr_array", Floats]:
 
 
 def policy_values(world: World, policy: Floats, discount: float) -> Floats:
-    """[state] -> the expected discounted return of a policy, given as probabilities over pairs."""
-    from scipy.sparse import eye_array
-    from scipy.sparse.linalg import spsolve
+    """[state] -> the expected discounted return of a policy, given as probabilities over pairs.
 
-    chain, reward = policy_chain(world, policy)
-    live = np.flatnonzero(~_idle(world, policy)) if discount == 1 else np.arange(world.n_states)
-    values = np.zeros(world.n_states)
-    if len(live) <= 300:
-        system = np.eye(len(live)) - discount * chain[live][:, live].toarray()
-        values[live] = np.linalg.solve(system, reward[live])
-    else:
-        system = eye_array(len(live)) - discount * chain[live][:, live]
-        values[live] = spsolve(system.tocsc(), reward[live])
-    return values
+    At discount 1 a loop that pays nothing is worth 0, and one that pays for ever is refused.
+    """
+    reward = world.sum_by_state(policy * pair_summary(world).reward)
+    if discount == 1:
+        idle = _idle_loops(world, policy, reward)
+        policy, reward = np.where(idle[world.pair_state], 0.0, policy), np.where(idle, 0.0, reward)
+    return chain_values(discounted_chain(world, policy, discount), reward)
 
 
-def _idle(world: World, policy: Floats) -> Bools:
-    """[state] -> whether nothing is ever paid from there. Refuses a loop that pays for ever."""
-    used = policy > 0
-    origin, arrival = moves(world, used)
-    pays = world.sum_by_state(policy * world.expected_reward) != 0
-    idle = ~spread(pays, arrival, origin)
-    stuck = ~spread(idle | ~never_ending(world, policy), arrival, origin)
-    if stuck.any():
+def discounted_chain(world: World, policy: Floats, discount: float) -> Chain:
+    """The equations of a policy's values. The game ends at a state where it takes no action."""
+    outcomes = np.flatnonzero((policy > 0)[world.outcome_pair])
+    pair = world.outcome_pair[outcomes]
+    origin, arrival = world.pair_state[pair], world.next_state[outcomes]
+    flow, ended = discount * policy[pair] * world.probability[outcomes], world.terminated[outcomes]
+    leak = np.ones(world.n_states)
+    leak[origin] = 1 - discount
+    leak += np.bincount(origin[ended], flow[ended], world.n_states)
+    moved = ~ended & (origin != arrival) & (flow > 0)
+    return Chain(origin[moved], arrival[moved], flow[moved], leak)
+
+
+def _idle_loops(world: World, policy: Floats, reward: Floats) -> Bools:
+    """[state] -> whether the policy returns to it for ever. Refuses a loop that pays or costs."""
+    endless = never_ending(world, policy)
+    if not endless.any():
+        return endless
+    loops = recurring(world, policy, endless)
+    noise = world.sum_by_state(policy * rounding(world) * pair_summary(world).reward_size)
+    paying = loops & (np.abs(reward) > noise)
+    if paying.any():
+        state = int(paying.argmax())
         raise InputError(
-            f"The policy never ends from state {shown(world.states[(stuck & pays).argmax()])}, "
-            "and its rewards go on for ever, so at discount 1 it has no finite value. "
-            "Use a discount below 1, or a policy that ends."
+            f"The policy never ends from state {shown(world.states[state])}: it comes back there "
+            f"for ever, for a mean reward of {reward[state]:g} each time, so at discount 1 its "
+            "total is unbounded or undefined. Use a discount below 1, or a policy that ends."
         )
-    return idle
+    return loops

@@ -11,5 +11,5 @@ from math_ai_agents.worlds.world import World
 def resolve_policy(world: World, spec: Any, discount: float, where: str = "policy") -> Floats:
     """[pair] -> its probability, under "optimal" or any policy that `read_policy` takes."""
     if isinstance(spec, str) and spec == "optimal":
-        return deterministic_policy(world, solve(world, discount, tolerance=1e-10).pairs)
+        return deterministic_policy(world, solve(world, discount).sharpened.pairs)
     return read_policy(world, spec, where)

@@ -1,97 +1,135 @@
-"""`solve`: the optimal values and policy of a world, with a proven bound on their error."""
+"""`solve`: the optimal values and policy of a world, with a proven bound on their error.
 
-from dataclasses import dataclass
+`docs/solver.md` says what is guaranteed, and how the method is chosen.
+"""
+
+import math
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from math_ai_agents.errors import InputError, shown
-from math_ai_agents.methods.evaluation import action_values, policy_values
-from math_ai_agents.methods.reachability import never_ending
+from math_ai_agents.errors import InputError, check_limit, shown
+from math_ai_agents.methods.backups import TIE, Backup, chosen
+from math_ai_agents.methods.chain_values import TooSlowToEnd
+from math_ai_agents.methods.planning import Plan, backward_induction, plan, plan_to_rounding
 from math_ai_agents.worlds.loading import load_world
-from math_ai_agents.worlds.policies import deterministic_policy
-from math_ai_agents.worlds.values import Floats, Ints, Label, as_number
+from math_ai_agents.worlds.values import Bools, Floats, Ints, Label, as_number
 from math_ai_agents.worlds.world import World
+
+MAX_HORIZON = 1_000_000
+MAX_HORIZON_WORK = 100_000_000_000  # horizon × outcomes
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """Optimal values, how far they can be trusted, and a policy that earns them."""
+    """Optimal values, how far they can be trusted, and a policy that earns them.
 
-    world: World
+    With a horizon, the policy and the action values are those of the first step.
+    """
+
     values: Floats
-    pairs: Ints
-    action_values: Floats
-    error_bound: float | None
-    reason: str | None = None
+    error_bound: float | None  # proven: both V* and the policy's own values are this near `values`
+    reason: str | None  # why the bound is missing, or is above the tolerance
+    method: str
+    pairs: Ints = field(repr=False)  # [state] -> its chosen pair; -1 at a terminal state
+    world: World = field(repr=False)
+    discount: float = field(repr=False)
+    _ahead: Floats | None = field(repr=False)
 
     @cached_property
     def policy(self) -> list[Label | None]:
         """[state] -> the name of its chosen action; None at a terminal state."""
-        world = self.world
-        return [None if k < 0 else world.actions[world.pair_action[k]] for k in self.pairs.tolist()]
-
-    @cached_property
-    def optimal_actions(self) -> list[list[Label]]:
-        """[state] -> the names of all its best actions."""
-        world = self.world
-        best: list[list[Label]] = [[] for _ in world.states]
-        for pair in np.flatnonzero(_tied(world, self.action_values)):
-            best[world.pair_state[pair]].append(world.actions[world.pair_action[pair]])
-        return best
+        names = [*self.world.actions, None]
+        actions = np.where(self.pairs < 0, -1, self.world.pair_action[self.pairs])
+        return [names[action] for action in actions.tolist()]
 
     @cached_property
     def start_value(self) -> float:
         """The value of a game, averaged over the start distribution."""
         return float(self.world.start @ self.values)
 
+    @cached_property
+    def action_values(self) -> Floats:
+        """[pair] -> the value of taking its action and then playing optimally."""
+        ahead = self.values if self._ahead is None else self._ahead
+        return Backup.of(self.world, self.discount)(ahead)
 
-def _tied(world: World, q: Floats) -> Any:
-    best = world.max_by_state(q)[world.pair_state]
-    return q >= best - 1e-12 * np.abs(best)
+    @cached_property
+    def sharpened(self) -> "Solution":
+        """This solution if it settles every choice of action; else one carried on to rounding."""
+        if self._ahead is not None:
+            return self
+        found = plan_to_rounding(self.world, self.discount)
+        return _solution(found, self.world, self.discount, math.inf)
 
+    @cached_property
+    def optimal_pairs(self) -> Bools:
+        """[pair] -> whether it is best at its state, or ties with the best to within rounding."""
+        if self._ahead is None:
+            return self.sharpened.optimal_pairs
+        backup, sizes = Backup.of(self.world, self.discount), np.abs(self._ahead)
+        if backup.reward.min() < 0 < backup.reward.max():
+            # A small value may be the difference of large ones a few steps on, and as rough.
+            for _ in range(20):
+                sizes = np.maximum(sizes, chosen(backup.size(sizes), self.pairs))
+        return backup.near_best(self.action_values, TIE * backup.size(sizes) + backup.noise(sizes))
 
-def _first(world: World, chosen: Any) -> Ints:
-    pairs = np.full(world.n_states, -1)
-    found = np.flatnonzero(chosen)[::-1]
-    pairs[world.pair_state[found]] = found
-    return pairs
+    @cached_property
+    def optimal_actions(self) -> list[list[Label]]:
+        """[state] -> the names of all its best actions, whatever the tolerance was."""
+        world, pairs = self.world, np.flatnonzero(self.optimal_pairs)
+        names = [world.actions[action] for action in world.pair_action[pairs].tolist()]
+        first = np.searchsorted(pairs, world.first_pair).tolist()
+        return [names[first[state] : first[state + 1]] for state in range(world.n_states)]
 
 
 def solve(
     world: Any, discount: float, tolerance: float = 1e-6, horizon: int | None = None
 ) -> Solution:
-    """Solve a world, or anything that `load_world` takes."""
-    world = load_world(world)
+    """The optimal values of a world, or of anything that `load_world` takes.
+
+    The values are within `tolerance` of the truth unless `reason` says why that is out of reach.
+    With a `horizon`, only that many rewards count.
+    """
     discount, tolerance = as_number(discount, "discount"), as_number(tolerance, "tolerance")
     if not 0 <= discount <= 1:
         raise InputError(f"discount: found {shown(discount)}; expected a number from 0 to 1.")
     if tolerance <= 0:
-        raise InputError(f"tolerance: found {shown(tolerance)}; expected a positive number.")
-    values = np.zeros(world.n_states)
-    rounding = (np.diff(world.first_outcome).max() + 4) * np.finfo(float).eps
-    size = np.abs(world.reward).max()
-    for sweep in range(horizon or 100_000):
-        q = action_values(world, values, discount)
-        previous, values = values, world.max_by_state(q)
-        change = np.abs(values - previous).max()
-        noise = rounding * (size + np.abs(values).max())
-        if horizon is None and change <= noise:
-            break
-    pairs = _first(world, _tied(world, q))
+        raise InputError(f"tolerance: found {shown(tolerance)}; expected a number above 0.")
+    world = load_world(world)
     if horizon is not None:
-        return Solution(world, values, pairs, q, float((sweep + 1) ** 2 * noise))
-    if discount < 1:
-        return Solution(world, values, pairs, q, float((change + noise) / (1 - discount)))
-    if change > noise:
-        raise InputError("At discount 1 the values do not settle. Use a discount below 1.")
-    for _ in range(world.n_states):
-        stuck = never_ending(world, deterministic_policy(world, pairs))
-        leaves = world.sum_by_pair((world.terminated | ~stuck[world.next_state]) * 1.0) > 0
-        better = _first(world, _tied(world, q) & leaves & stuck[world.pair_state])
-        if (better < 0).all():
-            break
-        pairs = np.where(better < 0, pairs, better)
-    values = policy_values(world, deterministic_policy(world, pairs), 1.0)
-    return Solution(world, values, pairs, q, None, "No bound was proven at discount 1.")
+        found = backward_induction(world, discount, checked_horizon(world, horizon))
+        return _solution(found, world, discount, tolerance)
+    try:
+        return _solution(plan(world, discount, tolerance), world, discount, tolerance)
+    except TooSlowToEnd:
+        raise InputError(
+            f"discount: at {discount!r}, good play in this world lasts too many steps for its "
+            "rewards to be totalled in double precision. Use a smaller discount, or a horizon."
+        ) from None
+
+
+def checked_horizon(world: World, horizon: Any) -> int:
+    """A horizon as a whole number of steps, within the limits on work."""
+    steps = as_number(horizon, "horizon")
+    if steps < 1 or not steps.is_integer():
+        raise InputError(f"horizon: found {shown(horizon)}; expected a whole number, at least 1.")
+    advice = "Use a shorter horizon, or none."
+    check_limit("horizon", steps, MAX_HORIZON, advice)
+    check_limit("horizon × outcomes", steps * len(world.probability), MAX_HORIZON_WORK, advice)
+    return int(steps)
+
+
+def _solution(found: Plan, world: World, discount: float, tolerance: float) -> Solution:
+    bound = None if found.error_bound == math.inf else float(found.error_bound)
+    reason = found.why_unproven
+    if bound is not None and bound > tolerance:
+        reason = (
+            f"The tolerance of {tolerance:g} is finer than double precision can prove for values "
+            f"up to {np.abs(found.values).max():.3g} over this many steps. The bound is {bound:.2g}."
+        )
+    return Solution(
+        found.values, bound, reason, found.method, found.pairs, world, discount, found.ahead
+    )

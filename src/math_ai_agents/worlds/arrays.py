@@ -10,6 +10,7 @@ import numpy as np
 from math_ai_agents.errors import InputError, check_limit, nearest, shown
 from math_ai_agents.files import existing_file
 from math_ai_agents.worlds.building import check_size, from_pairs
+from math_ai_agents.worlds.pair_summary import given_by_pair
 from math_ai_agents.worlds.values import MAX_ENTRIES, Ints, as_array, refuse_transposed
 from math_ai_agents.worlds.world import World
 
@@ -46,7 +47,7 @@ def from_arrays(transition: Any, reward: Any, start: Any = None) -> World:
     check_size(n_states, counts.sum())
     rewards = rewards.reshape(rewards.shape + (1,) * (3 - rewards.ndim))
     pair_state, pair_action = np.nonzero(available)
-    return from_pairs(
+    world = from_pairs(
         range(n_states),
         range(n_actions),
         pair_state,
@@ -58,6 +59,9 @@ def from_arrays(transition: Any, reward: Any, start: Any = None) -> World:
         np.zeros(counts.sum(), bool),
         start,
     )
+    if rewards.shape[2] == 1:
+        return given_by_pair(world, np.broadcast_to(rewards[..., 0], available.shape)[available])
+    return world
 
 
 def _positions(value: Any, where: str, rows: int, below: int) -> Ints:
@@ -101,7 +105,7 @@ def from_state_action(
     rows = sparse.csr_array(transition)[order]  # a copy, which the world may keep
     rows.sum_duplicates()
     names, action = np.unique(action[order], return_inverse=True)
-    return from_pairs(
+    world = from_pairs(
         range(n_states),
         tuple(names.tolist()),
         state[order],
@@ -113,6 +117,7 @@ def from_state_action(
         np.zeros(rows.nnz, bool),
         start,
     )
+    return given_by_pair(world, rewards[order])
 
 
 def read_npz(path: Path) -> dict[str, Any]:

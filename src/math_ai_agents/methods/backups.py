@@ -1,0 +1,117 @@
+"""The Bellman backup, with an account of how far rounding can move it.
+
+Notation for all the planning modules: r is a pair's mean reward, P its chances of going on to
+each state, γ the discount, Q = r + γPV the action values, and TV each state's largest Q.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from math_ai_agents.methods.reachability import first_pairs
+from math_ai_agents.worlds.pair_summary import pair_summary
+from math_ai_agents.worlds.values import Bools, Floats, Ints
+from math_ai_agents.worlds.world import World
+
+EPSILON = float(np.finfo(float).eps)
+TINY = float(np.finfo(float).tiny)
+
+# Action values this close, relative to the rewards and values that were added to get them, tie.
+TIE = 1e-13
+
+_OTHER_OPERATIONS = 4
+
+
+def rounding(world: World) -> Floats:
+    """[pair] -> a bound on the relative rounding of a sum over its outcomes.
+
+    A sum of n products is off by at most n half-epsilons of the sum of their sizes. As much again
+    covers the probabilities, which were rescaled to sum to 1, and the rest covers the discount,
+    the reward and the last few operations.
+    """
+    return (world.first_outcome[1:] - world.first_outcome[:-1] + _OTHER_OPERATIONS) * EPSILON
+
+
+@dataclass(frozen=True, eq=False)
+class Backup:
+    """`backup(values)` is Q, by pair."""
+
+    world: World
+    discount: float
+    reward: Floats
+    reward_size: Floats
+
+    @staticmethod
+    def of(world: World, discount: float) -> "Backup":
+        summary = pair_summary(world)
+        return Backup(world, discount, summary.reward, summary.reward_size)
+
+    def __call__(self, values: Floats) -> Floats:
+        action_values = self.world.continuation @ (self.discount * values)
+        action_values += self.reward
+        return action_values
+
+    def size(self, values: Floats) -> Floats:
+        """[pair] -> what Q would be if nothing in it cancelled."""
+        return self.reward_size + self.world.continuation @ (self.discount * np.abs(values))
+
+    def noise(self, values: Floats) -> Floats:
+        """[pair] -> a bound on the rounding in its Q."""
+        return rounding(self.world) * self.size(values) + TINY
+
+    @cached_property
+    def worst_rounding(self) -> float:
+        first = self.world.first_outcome
+        return (int((first[1:] - first[:-1]).max()) + _OTHER_OPERATIONS) * EPSILON
+
+    @cached_property
+    def can_end(self) -> bool:
+        return bool(self.world.terminated.any())
+
+    @cached_property
+    def _cancellation(self) -> float:
+        """The most by which a pair's gains and losses hide each other in its mean."""
+        hidden = np.abs(self.reward)
+        return float(np.subtract(self.reward_size, hidden, out=hidden).max())
+
+    def slack(self, values: Floats, best: Floats) -> float:
+        """A bound on the rounding in `best`, which is TV, at every state.
+
+        A pair's |r| is at most its |Q| plus the largest |V|, so a huge penalty on an action
+        that is never taken adds nothing.
+        """
+        sizes = largest(best) + 2 * largest(values) + self._cancellation
+        return self.worst_rounding * sizes + TINY
+
+    @cached_property
+    def _acting(self) -> tuple[Ints, Ints]:
+        states = np.flatnonzero(~self.world.terminal)
+        return states, self.world.first_pair[states].astype(np.intp)
+
+    def best(self, action_values: Floats) -> Floats:
+        """[state] -> its largest action value; 0 at a terminal state."""
+        states, first = self._acting
+        if len(states) == self.world.n_states:
+            return np.maximum.reduceat(action_values, first)
+        best = np.zeros(self.world.n_states)
+        best[states] = np.maximum.reduceat(action_values, first)
+        return best
+
+    def near_best(self, action_values: Floats, margin: Floats | float) -> Bools:
+        """[pair] -> whether it could be its state's best, if each Q may be off by its margin."""
+        return action_values + margin >= self.best(action_values - margin)[self.world.pair_state]
+
+    def greedy(self, action_values: Floats, margin: Floats | float = 0.0) -> Ints:
+        """[state] -> its first pair that could be the best; -1 at a terminal state."""
+        return first_pairs(self.world, self.near_best(action_values, margin))
+
+
+def chosen(per_pair: Floats, pairs: Ints) -> Floats:
+    """[state] -> the entry of its chosen pair; 0 at a terminal state."""
+    return np.where(pairs < 0, 0.0, per_pair[pairs])
+
+
+def largest(values: Floats) -> float:
+    """max |values|"""
+    return float(max(values.max(), -values.min()))

@@ -1,0 +1,98 @@
+"""Policy iteration that is safe in floating point, and at discount 1."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from math_ai_agents.errors import InputError, shown
+from math_ai_agents.methods.backups import TIE, TINY, Backup, chosen
+from math_ai_agents.methods.chain_values import chain_values
+from math_ai_agents.methods.evaluation import discounted_chain
+from math_ai_agents.methods.reachability import heading_for, never_ending, recurring
+from math_ai_agents.progress import report_progress
+from math_ai_agents.worlds.policies import deterministic_policy
+from math_ai_agents.worlds.values import Bools, Floats, Ints
+from math_ai_agents.worlds.world import World
+
+MAX_ROUNDS = 1_000
+_LOOK_AHEAD = 50  # sweeps between evaluations, which cost about as much as one evaluation
+
+
+class Unbounded(InputError):
+    """At discount 1, some loop gains for ever."""
+
+    @staticmethod
+    def at(world: World, pair: int) -> "Unbounded":
+        return Unbounded(
+            f"At discount 1 the value of state {shown(world.states[world.pair_state[pair]])} is "
+            "unbounded: it lies on a loop that never ends, and gains each time round. Use a "
+            "discount below 1 or a horizon, or mark the outcome that ends the game as terminated."
+        )
+
+
+def endless(world: World, pairs: Ints) -> Bools:
+    """[state] -> whether taking `pairs[state]` everywhere can never end the game from there."""
+    return never_ending(world, deterministic_policy(world, pairs))
+
+
+def ending(world: World, pairs: Ints, allowed: Bools) -> Ints:
+    """The policy, changed to allowed pairs where it could never end and they can."""
+    stuck = endless(world, pairs)
+    if not stuck.any():
+        return pairs
+    way_out = heading_for(world, allowed, ~stuck)
+    return np.where(way_out < 0, pairs, way_out)
+
+
+def improving_policies(backup: Backup, pairs: Ints) -> Iterator[tuple[Ints, Floats]]:
+    """Ever better policies with their exact values, until only rounding could improve the last.
+
+    At discount 1 the first policy must end from every state, and then all the others do.
+    """
+    world, before = backup.world, None
+    for count in range(1, MAX_ROUNDS + 1):
+        report_progress(f"policy iteration: round {count}")
+        chain = discounted_chain(world, deterministic_policy(world, pairs), backup.discount)
+        values = chain_values(chain, chosen(backup.reward, pairs))
+        yield pairs, values
+        if before is not None and np.all(values - before <= chosen(backup.noise(values), pairs)):
+            return  # the last changes were between actions that tie
+        better = _looking_ahead(backup, pairs, values)
+        if backup.discount == 1 and endless(world, better).any():
+            better = _clearly_better(backup, pairs, values)
+        if np.array_equal(better, pairs):
+            return
+        pairs, before = better, values
+
+
+def _switched(backup: Backup, pairs: Ints, action_values: Floats, margin: Floats) -> Ints:
+    """Each state keeps its pair unless another beats it by more than both their margins."""
+    beaten = backup.best(action_values - margin) > chosen(action_values + margin, pairs)
+    if not beaten.any():
+        return pairs
+    return np.where(beaten, backup.greedy(action_values - margin), pairs)
+
+
+def _looking_ahead(backup: Backup, pairs: Ints, values: Floats) -> Ints:
+    """Improve, sweep and improve again: one evaluation carries good news only one step back."""
+    for _ in range(_LOOK_AHEAD):
+        action_values = backup(values)
+        better = _switched(backup, pairs, action_values, backup.noise(values))
+        if better is pairs:
+            break
+        pairs, values = better, chosen(action_values, better)
+    return pairs
+
+
+def _clearly_better(backup: Backup, pairs: Ints, values: Floats) -> Ints:
+    """One improvement by more than a tie. If that closes a loop, the loop gains for ever."""
+    world = backup.world
+    better = _switched(backup, pairs, backup(values), TIE * backup.size(values) + TINY)
+    stuck = endless(world, better)
+    if not stuck.any():
+        return better
+    loops = recurring(world, deterministic_policy(world, better), stuck)
+    paying = loops & (chosen(backup.reward, better) > 0)
+    if paying.any():
+        raise Unbounded.at(world, int(better[paying.argmax()]))
+    return np.where(stuck, pairs, better)

@@ -1,0 +1,244 @@
+"""The compiled inner loops of `solve` on large worlds. Each makes one pass and returns.
+
+A *table* is (first_pair, first_outcome, next_state, chance, reward), laid out as in a `World`,
+with a chance of 0 on outcomes that end the game. Its indices are unsigned, which spares every
+look-up a test for negative positions. A policy's *rows* are (pairs, begin, end, next_state, chance,
+reward): a copy of each state's chosen pair, side by side, where the cache can hold them.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from math_ai_agents.compiled import compiled
+from math_ai_agents.worlds.values import Bools, Floats, Ints
+
+Table = tuple[Any, Any, Any, Floats, Floats]
+Rows = tuple[Any, Any, Any, Any, Floats, Floats]
+
+_BATCH = 1_024
+_ONE = np.uint64(1)  # adding a plain 1 would make an index signed
+
+
+@compiled(fastmath={"reassoc", "contract"})
+def _dot(row: Floats, values: Floats) -> float:
+    """The order of addition is left free, for speed: the rounding bounds hold for any order."""
+    total = 0.0
+    for state in range(len(row)):
+        total += row[state] * values[state]
+    return total
+
+
+@compiled(inline="always")
+def _mean(next_state: Ints, chance: Floats, begin: int, end: int, values: Floats) -> float:
+    total = 0.0
+    for outcome in range(begin, end):
+        total += chance[outcome] * values[next_state[outcome]]
+    return total
+
+
+@compiled
+def best_paying(table: Table) -> tuple[Ints, Ints]:
+    """[state] -> its pair with the largest reward, or -1; and the length of its longest row."""
+    first_pair, first_outcome, _, _, reward = table
+    size = len(first_pair) - 1
+    pairs, room = np.empty(size, np.int32), np.empty(size, np.uint32)
+    for state in range(size):
+        top, favourite, longest = -np.inf, -1, 0
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            favourite = pair if reward[pair] > top else favourite
+            top = max(top, reward[pair])
+            longest = max(longest, np.int64(first_outcome[pair + 1]) - first_outcome[pair])
+        pairs[state], room[state] = favourite, longest
+    return pairs, room
+
+
+@compiled
+def copy_rows(table: Table, full: bool, rows: Rows, states: Ints) -> None:
+    """Bring the rows of these states up to date. Those of a full matrix are left where they are."""
+    _, first_outcome, next_state, chance, reward = table
+    pairs, begin, end, row_next_state, row_chance, row_reward = rows
+    for state in states:
+        pair = pairs[state]
+        first, last = first_outcome[pair], first_outcome[pair + 1]
+        row_reward[state] = reward[pair]
+        if full:
+            begin[state], end[state] = first, last
+            continue
+        filled = np.uint64(begin[state])
+        for outcome in range(first, last):
+            row_next_state[filled], row_chance[filled] = next_state[outcome], chance[outcome]
+            filled += _ONE
+        end[state] = filled
+
+
+@compiled
+def policy_sweep(
+    table: Table, full: bool, rows: Rows, discount: float, values: Floats, after: Floats
+) -> tuple[float, float]:
+    """Write the policy's r + γPV to `after`. Returns the least and the greatest change."""
+    _, begin, end, next_state, chance, reward = rows
+    least, most = np.inf, -np.inf
+    for state in range(len(values)):
+        if full:
+            ahead = _dot(table[3][begin[state] : end[state]], values)
+        else:
+            ahead = _mean(next_state, chance, begin[state], end[state], values)
+        after[state] = reward[state] + discount * ahead
+        change = after[state] - values[state]
+        least, most = min(least, change), max(most, change)
+    return least, most
+
+
+@compiled
+def challenge(
+    table: Table,
+    full: bool,
+    rows: Rows,
+    discount: float,
+    values: Floats,
+    best: Floats,
+    ceiling: Floats,
+    rise: float,
+) -> Bools:
+    """Raise `best` from the policy's Q to TV. Returns [state] -> whether its pair changed.
+
+    `ceiling[pair] + rise` is at least the pair's Q. A pair is not read if that cannot beat the
+    policy, and the ceiling of each pair that is read comes down to its Q. Listing, reading and
+    comparing are separate loops, so that no unpredictable branch waits on a slow read.
+    """
+    first_pair, first_outcome, next_state, chance, reward = table
+    pairs, changed = rows[0], np.zeros(len(values), np.bool_)
+    states, rivals = np.empty(_BATCH, np.uint32), np.empty(_BATCH, np.uint32)
+    action_values, state, pair = np.empty(_BATCH), np.uint64(0), np.uint64(0)
+    while pair < len(reward):
+        listed = np.uint64(0)
+        while listed < _BATCH and pair < len(reward):
+            while first_pair[state + _ONE] <= pair:
+                state += _ONE
+            states[listed], rivals[listed] = state, pair
+            listed += np.uint64((ceiling[pair] + rise > best[state]) & (pair != pairs[state]))
+            pair += _ONE
+        for turn in range(listed):
+            rival = rivals[turn]
+            first, last = first_outcome[rival], first_outcome[rival + _ONE]
+            if full:
+                ahead = _dot(chance[first:last], values)
+            else:
+                ahead = _mean(next_state, chance, first, last, values)
+            action_values[turn] = reward[rival] + discount * ahead
+            ceiling[rival] = action_values[turn] - rise
+        for turn in range(listed):
+            at = states[turn]
+            if action_values[turn] > best[at]:
+                ceiling[pairs[at]] = best[at] - rise
+                best[at], pairs[at], changed[at] = action_values[turn], rivals[turn], True
+    return changed
+
+
+@compiled
+def backward_order(table: Table, sources: Bools) -> Ints:
+    """All the states, by the fewest steps to a source; then those with no way to one."""
+    first_pair, first_outcome, next_state, chance, _ = table
+    size = len(sources)
+    # Each state's predecessors are a linked list, in which a state appears only once.
+    head, latest = np.full(size, -1, np.int32), np.full(size, -1, np.int32)
+    origin, link = np.empty(len(chance), np.int32), np.empty(len(chance), np.int32)
+    edges = 0
+    for state in range(size):
+        for outcome in range(
+            first_outcome[first_pair[state]], first_outcome[first_pair[state + 1]]
+        ):
+            arrival = next_state[outcome]
+            if latest[arrival] != state and chance[outcome] > 0:
+                origin[edges], link[edges] = state, head[arrival]
+                head[arrival], latest[arrival] = edges, state
+                edges += 1
+    order, seen, found = np.empty(size, np.uint32), np.zeros(size, np.bool_), 0
+    for state in range(size):
+        if sources[state]:
+            order[found], seen[state] = state, True
+            found += 1
+    unseen = 0
+    for visited in range(size):
+        if visited == found:
+            while seen[unseen]:
+                unseen += 1
+            order[found], seen[unseen] = unseen, True
+            found += 1
+        edge = head[order[visited]]
+        while edge >= 0:
+            if not seen[origin[edge]]:
+                order[found], seen[origin[edge]] = origin[edge], True
+                found += 1
+            edge = link[edge]
+    return order
+
+
+@compiled
+def reordered(table: Table, discount: float, order: Ints, place: Ints) -> Table:
+    """The table with its states in this order, the discount folded in, and no self-loops.
+
+    Repeating an action until the state changes is worth (r + γ Σ p V) / (1 − γ p_stay), where
+    the sum is over the other states. The optimal values are the same, and are found sooner.
+    """
+    first_pair, first_outcome, next_state, chance, reward = table
+    new_first_pair = np.zeros(len(first_pair), np.uint32)
+    new_first_outcome = np.zeros(len(first_outcome), np.uint32)
+    new_next_state, new_chance = np.empty(len(chance), np.uint32), np.empty(len(chance))
+    new_reward = np.empty(len(reward))
+    pairs = outcomes = np.uint64(0)
+    for position in range(len(order)):
+        state = order[position]
+        for pair in range(first_pair[state], first_pair[state + _ONE]):
+            listed = range(first_outcome[pair], first_outcome[pair + _ONE])
+            stay = 0.0
+            for outcome in listed:
+                if next_state[outcome] == state:
+                    stay += chance[outcome]
+            repeats = 1 / (1 - discount * min(stay, 1.0))
+            for outcome in listed:
+                if next_state[outcome] != state and chance[outcome] > 0:
+                    new_next_state[outcomes] = place[next_state[outcome]]
+                    new_chance[outcomes] = discount * repeats * chance[outcome]
+                    outcomes += _ONE
+            new_reward[pairs] = repeats * reward[pair]
+            pairs += _ONE
+            new_first_outcome[pairs] = outcomes
+        new_first_pair[position + 1] = pairs
+    return new_first_pair, new_first_outcome, new_next_state, new_chance, new_reward
+
+
+@compiled
+def in_place_sweep(table: Table, values: Floats) -> tuple[float, float]:
+    """One Gauss–Seidel sweep of a `reordered` table. Returns the largest |change| and |value|."""
+    first_pair, first_outcome, next_state, chance, reward = table
+    change = size = 0.0
+    for state in range(len(values)):
+        if first_pair[state] == first_pair[state + 1]:
+            continue
+        top = -np.inf
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            first, last = first_outcome[pair], first_outcome[pair + _ONE]
+            top = max(top, reward[pair] + _mean(next_state, chance, first, last, values))
+        change, size = max(change, abs(top - values[state])), max(size, abs(top))
+        values[state] = top
+    return change, size
+
+
+@compiled
+def staying_values(table: Table, discount: float, floor: float) -> Floats:
+    """[state] -> its value if every other state were worth `floor`."""
+    first_pair, first_outcome, next_state, chance, reward = table
+    values = np.full(len(first_pair) - 1, -np.inf)
+    for state in range(len(values)):
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            stay = leave = 0.0
+            for outcome in range(first_outcome[pair], first_outcome[pair + _ONE]):
+                if next_state[outcome] == state:
+                    stay += chance[outcome]
+                else:
+                    leave += chance[outcome]
+            value = (reward[pair] + discount * leave * floor) / (1 - discount * min(stay, 1.0))
+            values[state] = max(values[state], value)
+    return values

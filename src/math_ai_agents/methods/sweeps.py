@@ -1,0 +1,160 @@
+"""Two ways to sweep a large world towards V*, and the choice between them.
+
+Each is a generator of (bracket, greedy pairs), which ends when it sees that it is too slow.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from math_ai_agents.methods import sweep_loops as loops
+from math_ai_agents.methods.backups import Backup
+from math_ai_agents.methods.optimality_bounds import Bracket, macqueen_bracket
+from math_ai_agents.progress import report_progress
+from math_ai_agents.worlds.pair_summary import pair_summary
+from math_ai_agents.worlds.values import Floats, Ints
+from math_ai_agents.worlds.world import World
+
+Estimate = tuple[Bracket, Ints, str]
+
+# Past this many sweeps, policy iteration with exact evaluation is likely to be quicker.
+_PATIENCE = 2_000
+
+
+def estimates(backup: Backup, tolerance: float) -> Iterator[Estimate]:
+    """Ever closer brackets on V*, for a discount below 1."""
+    world = backup.world
+    chance = world.probability
+    if backup.can_end:
+        chance = np.where(world.terminated, 0.0, chance)
+    indices = (world.first_pair, world.first_outcome, world.next_state)
+    table = _frozen(*(each.view(np.uint32) for each in indices), chance, backup.reward)
+    methods = [_modified_policy_iteration, _gauss_seidel]
+    if not _spreads_quickly(world) and (backup.can_end or _has_absorbing_action(world)):
+        methods.reverse()
+    for method in methods:
+        yield from method(backup, table, tolerance)
+
+
+def _frozen(*arrays: np.ndarray) -> loops.Table:
+    """Read-only views, since numba would compile anew for each mix of writable arrays."""
+    views = tuple(np.ascontiguousarray(array).view() for array in arrays)
+    for view in views:
+        view.flags.writeable = False
+    return views
+
+
+def _spreads_quickly(world: World) -> bool:
+    """Whether a dozen steps from a typical state can reach far more states than on a plane grid."""
+    enough = min(world.n_states // 2, 1_000)
+    acting = np.flatnonzero(~world.terminal)
+    frontier = [int(acting[len(acting) // 3])]
+    seen = set(frontier)
+    for _ in range(12):
+        before = seen.copy()
+        for state in frontier:
+            first, last = world.first_outcome[world.first_pair[state : state + 2]]
+            seen.update(world.next_state[first : min(last, first + 2 * enough)].tolist())
+            if len(seen) > enough:
+                return True
+        frontier = list(seen - before)
+    return False
+
+
+def _has_absorbing_action(world: World) -> bool:
+    """Whether a state can be stayed in for good, which is how a goal is written in arrays."""
+    certain = np.flatnonzero(np.diff(world.first_outcome) == 1)
+    return bool(np.any(world.next_state[world.first_outcome[certain]] == world.pair_state[certain]))
+
+
+def _modified_policy_iteration(
+    backup: Backup, table: loops.Table, tolerance: float
+) -> Iterator[Estimate]:
+    """For worlds that mix fast: sweep with one policy, then let the other actions challenge it."""
+    world, discount, full = backup.world, backup.discount, pair_summary(backup.world).full
+    rows = _best_paying_rows(table, full)
+    policy = table, full, rows, discount
+    ceiling, rise, challenged = backup.reward.copy(), 0.0, np.zeros(world.n_states)
+    values, best = rows[-1].copy(), np.empty(world.n_states)
+    wanted, sweeps = float(np.ptp(values)) / 4, 0
+    while sweeps < _PATIENCE:
+        values, best, taken = _follow(policy, backup.can_end, values, best, wanted)
+        sweeps += taken + 4
+        # No Q can have risen by more than the discounted largest rise in V, and rounding.
+        growth = float(np.subtract(values, challenged, out=challenged).max())
+        rise += discount * (max(growth, 0.0) if backup.can_end else growth)
+        rise += backup.slack(values, best) + 4 * backup.worst_rounding * (abs(rise) + abs(growth))
+        switched = np.flatnonzero(loops.challenge(*policy, values, best, ceiling, rise))
+        loops.copy_rows(table, full, rows, switched)
+        bracket = macqueen_bracket(backup, values, best)
+        report_progress(f"sweep {sweeps}: the error is at most {bracket.error_bound:.2g}")
+        yield bracket, rows[0], "modified policy iteration"
+        # Values need be no more settled than the policy is, nor than the tolerance asks.
+        unsettled = bracket.spread * len(switched) / world.n_states
+        wanted = max(unsettled, tolerance * (1 - discount), bracket.slack / 2)
+        challenged, values, best = values, best, challenged
+
+
+def _best_paying_rows(table: loops.Table, full: bool) -> loops.Rows:
+    """The rows of the policy that is greedy on V = 0, each with room for its state's longest."""
+    pairs, room = loops.best_paying(table)
+    begin = np.cumsum(room, dtype=np.uint32) - room
+    total = 0 if full else int(begin[-1] + room[-1])
+    outcomes = np.empty(total, np.uint32), np.empty(total)
+    rows = pairs, begin, begin.copy(), *outcomes, np.zeros(len(pairs))
+    loops.copy_rows(table, full, rows, np.flatnonzero(pairs >= 0))
+    return rows
+
+
+def _follow(
+    policy: tuple, can_end: bool, values: Floats, after: Floats, wanted: float
+) -> tuple[Floats, Floats, int]:
+    """Sweep until the changes differ by no more than `wanted`, or 50 times.
+
+    Returns the last values, their backup under the policy, and the number of sweeps.
+    """
+    spread, earlier = math.inf, None
+    for sweep in count(1):
+        least, most = loops.policy_sweep(*policy, values, after)
+        last_spread, spread = spread, max(most, 0) - min(least, 0) if can_end else most - least
+        if spread <= wanted or sweep == 50:
+            break
+        change = after - values if spread > 0.8 * last_spread and sweep % 4 < 2 else None
+        if change is not None and earlier is not None:
+            _extrapolate(after, change, earlier, spread)
+        values, after, earlier = after, values, change
+    return values, after, sweep
+
+
+def _extrapolate(values: Floats, change: Floats, earlier: Floats, spread: float) -> None:
+    """Aitken's step: if each change is a fixed share of the last, add all those to come at once."""
+    share = np.abs(change).sum() / np.abs(earlier).sum()
+    if np.abs(change - share * earlier).max() < (1 - share) * spread / 10:
+        values += change * (share / (1 - share))
+
+
+def _gauss_seidel(backup: Backup, table: loops.Table, tolerance: float) -> Iterator[Estimate]:
+    """For worlds with distant goals: update in place, outwards from the best states.
+
+    The values start too low, so that each state prefers the neighbours that were just updated.
+    Then one sweep carries news of a goal across the whole world.
+    """
+    world, discount = backup.world, backup.discount
+    floor = min(backup.best(backup.reward).min(), 0.0) / (1 - discount)
+    gain = loops.staying_values(table, discount, floor) - floor
+    order = loops.backward_order(table, gain >= gain.max() / 2)
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    ordered = loops.reordered(table, discount, order, place)
+    values, next_check = np.where(world.terminal, 0.0, floor)[order], 0
+    for sweep in range(1, _PATIENCE + 1):
+        change, size = loops.in_place_sweep(ordered, values)
+        report_progress(f"sweep {sweep}: the values moved by at most {change:.2g}")
+        wanted = max(0.9 * tolerance * (1 - discount), backup.worst_rounding * size)
+        if change <= wanted and sweep >= next_check:
+            current, next_check = values[place], sweep + 10
+            action_values = backup(current)
+            bracket = macqueen_bracket(backup, current, backup.best(action_values))
+            yield bracket, backup.greedy(action_values), "Gauss–Seidel sweeps"

@@ -1,0 +1,117 @@
+"""Discount 1: turning a world into one in which every loop loses, or saying why it has no values.
+
+With no discount, V = TV can have many solutions, because a loop that pays nothing preserves any
+value that is put into it. So each such loop is merged into a single state, with one more action
+that stops for 0 and stands for staying in the loop for ever.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from math_ai_agents.errors import InputError, shown
+from math_ai_agents.methods.backups import TIE, TINY, Backup, rounding
+from math_ai_agents.methods.end_components import end_components
+from math_ai_agents.methods.improvement import Unbounded
+from math_ai_agents.methods.reachability import first_pairs, heading_for, never_ending
+from math_ai_agents.worlds.pair_summary import pair_summary
+from math_ai_agents.worlds.values import Bools, Floats, Ints
+from math_ai_agents.worlds.world import World
+
+_STOP = -1
+
+
+@dataclass(frozen=True)
+class Merged:
+    """A world whose zero-reward loops are single states, and the way back to the original."""
+
+    world: World  # a loop's first state has all its ways out; its other states are terminal
+    original: World
+    component: Ints  # [state] -> the first state of its loop, or itself
+    inside: Bools  # [original pair] -> whether it stays in its loop, for nothing
+    source: Ints  # [merged pair] -> the original pair, or _STOP
+
+    def restored(self, values: Floats, pairs: Ints) -> tuple[Floats, Ints]:
+        """A solution of the original world: in a loop, walk to the chosen way out and take it."""
+        if self.world is self.original:
+            return values, pairs
+        world, taken = self.original, self.source[pairs[pairs >= 0]]
+        exits = taken[taken != _STOP]
+        leaves = np.zeros(world.n_states, bool)
+        leaves[world.pair_state[exits]] = True
+        walk = heading_for(world, self.inside, leaves)
+        restored = np.where(walk < 0, first_pairs(world, self.inside), walk)
+        restored[world.pair_state[exits]] = exits
+        return values[self.component], restored
+
+
+def merge_idle_loops(world: World) -> Merged:
+    """Refuses a world with a loop that only gains, or a state from which no policy comes to rest."""
+    summary = pair_summary(world)
+    noise = rounding(world) * summary.reward_size
+    component, inside = end_components(world, summary.reward >= -noise)
+    if (gaining := inside & (summary.reward > noise)).any():
+        raise Unbounded.at(world, int(gaining.argmax()))
+    merged, source = world, np.arange(world.n_pairs)
+    if inside.any():
+        merged, source = _merged_world(world, component, inside)
+    trapped = never_ending(merged, np.ones(merged.n_pairs))
+    if trapped.any():
+        raise InputError(
+            f"At discount 1 the value of state {shown(world.states[trapped.argmax()])} is "
+            "unbounded or undefined: a game never ends from there, and its rewards go on for "
+            "ever. Use a discount below 1 or a horizon, or mark the outcome that ends the game "
+            "as terminated."
+        )
+    return Merged(merged, world, component, inside, source)
+
+
+def _merged_world(world: World, component: Ints, inside: Bools) -> tuple[World, Ints]:
+    loops, kept = np.unique(component[world.pair_state[inside]]), np.flatnonzero(~inside)
+    owner = np.append(component[world.pair_state[kept]], loops)
+    order = np.argsort(owner, kind="stable")
+    source = np.append(kept, np.full(len(loops), _STOP))[order]
+    stops = source == _STOP
+    counts = np.where(stops, 1, np.diff(world.first_outcome)[source])
+    first = np.append(0, np.cumsum(counts))
+    # Every stop is the same outcome, listed after the world's own.
+    begins = np.where(stops, len(world.probability), world.first_outcome[source])
+    outcome = np.repeat(begins - first[:-1], counts) + np.arange(first[-1])
+    merged = replace(
+        world,
+        first_pair=np.searchsorted(owner[order], np.arange(world.n_states + 1)).astype(np.int32),
+        pair_action=world.pair_action[source],
+        first_outcome=first.astype(np.int32),
+        probability=np.append(world.probability, 1.0)[outcome],
+        next_state=component[np.append(world.next_state, 0)[outcome]].astype(np.int32),
+        reward=np.append(world.reward, 0.0)[outcome],
+        terminated=np.append(world.terminated, True)[outcome],
+    )
+    return merged, source
+
+
+def why_unproven(backup: Backup, values: Floats) -> str:
+    """Why the values of a merged world have no bound. Refuses them if a loop may beat them.
+
+    On a loop of best actions the rewards cancel, and staying from s until t earns V(s) − V(t).
+    That beats every way of ending whenever V(t) is negative, and it never settles.
+    """
+    world, margin = backup.world, TIE * backup.size(values) + TINY
+    _, inside = end_components(world, backup.near_best(backup(values), margin))
+    if not (paying := inside & (backup.reward > 0)).any():
+        return (
+            "No bound was proven: actions that tie, to within rounding, can keep a game going "
+            "for so long that the rounding could add up to anything."
+        )
+    if (below := inside & (values[world.pair_state] < -margin)).any():
+        raise InputError(
+            f"At discount 1 the value of state "
+            f"{shown(world.states[world.pair_state[below.argmax()]])} is undefined: it lies on a "
+            "loop whose gains and losses cancel, and a game that never ends there has no total, "
+            "but keeps running ahead of every game that ends. Use a discount below 1 or a horizon."
+        )
+    return (
+        f"No bound was proven: state {shown(world.states[world.pair_state[paying.argmax()]])} "
+        "lies on a loop whose gains and losses cancel, and rounding could hide a small gain each "
+        "time round. These are the values of the best policy that ends."
+    )

@@ -1,0 +1,40 @@
+"""What planning needs to know of a world's pairs, without reading every outcome each time."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from math_ai_agents.worlds.values import Floats
+from math_ai_agents.worlds.world import World
+
+
+@dataclass(frozen=True)
+class PairSummary:
+    """The rewards by pair, and whether the probabilities form a full matrix."""
+
+    reward: Floats  # [pair] -> the mean reward
+    reward_size: Floats  # [pair] -> the mean of |reward|, which sets the rounding in the mean
+    full: bool = False  # every pair is known to list every state, in order
+
+
+_summaries: WeakKeyDictionary[World, PairSummary] = WeakKeyDictionary()
+
+
+def pair_summary(world: World) -> PairSummary:
+    """The summary of a world, worked out on first use."""
+    if world not in _summaries:
+        mean = world.expected_reward
+        if world.reward.min() < 0 < world.reward.max():
+            size = world.sum_by_pair(world.probability * np.abs(world.reward))
+        else:
+            size = np.abs(mean)
+        _summaries[world] = PairSummary(mean, size)
+    return _summaries[world]
+
+
+def given_by_pair(world: World, reward: Floats) -> World:
+    """Note that a world came from a matrix of probabilities, with this reward for each pair."""
+    full = len(world.probability) == world.n_pairs * world.n_states
+    _summaries[world] = PairSummary(reward, np.abs(reward), full)
+    return world

@@ -1,0 +1,172 @@
+"""`solve` against exact rational arithmetic, on random worlds small enough to try every policy.
+
+The reference shares no code with the library: it evaluates each deterministic policy by Gaussian
+elimination on fractions, and takes the best at each state.
+"""
+
+import itertools
+import os
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from math_ai_agents import InputError, load_world, solve
+from math_ai_agents.methods import planning
+from math_ai_agents.methods.evaluation import policy_values
+from math_ai_agents.worlds.policies import deterministic_policy
+
+WORLDS = int(os.environ.get("MAA_RANDOM_WORLDS", "100"))  # for each test
+REWARDS = {
+    "integers": [-2, -1, 0, 0, 1, 2],
+    "tenths": [Fraction(n, 10) for n in (-3, -1, 0, 1, 2, 3)],
+    "costs": [0, 0, -1, -3],
+    "prizes": [0, 0, 0, 0, 1],
+    "scales": [10**9, -(10**9), 1, 0, Fraction(-1, 10**9)],
+}
+
+
+def random_table(generator, ending):
+    """[state][action] -> outcomes (probability, next state or None, reward), as fractions."""
+    size, rewards = generator.randint(1, 4), generator.choice(list(REWARDS.values()))
+
+    def outcomes():
+        weights = [generator.choice([1, 1, 2, 7]) for _ in range(generator.choice([1, 1, 2, 3]))]
+        return [
+            (
+                Fraction(weight, sum(weights)),
+                None if generator.random() < ending else generator.randrange(size),
+                Fraction(generator.choice(rewards)),
+            )
+            for weight in weights
+        ]
+
+    return [[outcomes() for _ in range(generator.randint(1, 3))] for _ in range(size)]
+
+
+def as_world(table):
+    return load_world(
+        [
+            {
+                "state": state,
+                "action": action,
+                "next_state": landing or 0,
+                "probability": float(chance),
+                "reward": float(reward),
+                "terminated": landing is None,
+            }
+            for state, actions in enumerate(table)
+            for action, outcomes in enumerate(actions)
+            for chance, landing, reward in outcomes
+        ]
+    )
+
+
+def backed_up(outcomes, values, discount):
+    return sum(p * (r + (0 if t is None else discount * values[t])) for p, t, r in outcomes)
+
+
+def exact_values(table, policy, discount):
+    size = len(table)
+    rows = [[Fraction(s == t) for t in range(size + 1)] for s in range(size)]
+    for state, action in enumerate(policy):
+        for chance, landing, reward in table[state][action]:
+            rows[state][size] += chance * reward
+            if landing is not None:
+                rows[state][landing] -= discount * chance
+    for s in range(size):
+        rows[s] = [entry / rows[s][s] for entry in rows[s]]
+        for t in set(range(size)) - {s}:
+            rows[t] = [x - rows[t][s] * y for x, y in zip(rows[t], rows[s], strict=True)]
+    return [row[size] for row in rows]
+
+
+def every_policy(table):
+    return itertools.product(*(range(len(actions)) for actions in table))
+
+
+def optimal_values(table, discount):
+    every = [exact_values(table, policy, discount) for policy in every_policy(table)]
+    return [max(column) for column in zip(*every, strict=True)]
+
+
+def distance(values, exact):
+    return max(abs(Fraction(value) - true) for value, true in zip(values, exact, strict=True))
+
+
+def check_ties(solution, table, ahead, discount, blur=0):
+    """Every true tie is listed, and nothing that is clearly worse than the best."""
+    scale = max(abs(r) for actions in table for row in actions for _, _, r in row)
+    clearly = (scale + max(map(abs, ahead))) / 10**11
+    for actions, listed in zip(table, solution.optimal_actions, strict=True):
+        q = [backed_up(outcomes, ahead, discount) for outcomes in actions]
+        assert {a for a in range(len(q)) if q[a] >= max(q) - blur} <= set(listed)
+        assert all(q[a] >= max(q) - clearly - blur for a in listed)
+
+
+@pytest.fixture(params=["small", "large"])
+def route(request, monkeypatch):
+    """Tiny worlds are sent down the compiled routes too."""
+    if request.param == "large":
+        monkeypatch.setattr(planning, "SMALL_WORLD", 0)
+    return request.param
+
+
+def test_the_bound_covers_the_values_and_the_policy(route):
+    for seed in range(WORLDS):
+        generator = random.Random(seed)
+        table = random_table(generator, ending=generator.choice([0, 0.2]))
+        discount = Fraction(generator.choice(["0", "0.5", "0.9", "0.99", "0.999999"]))
+        tolerance = generator.choice([10, 1e-2, 1e-6, 1e-10, 1e-30])
+        solution = solve(as_world(table), float(discount), tolerance)
+        exact, bound = optimal_values(table, discount), solution.error_bound
+        assert distance(solution.values, exact) <= bound, seed
+        assert distance(solution.values, exact_values(table, solution.policy, discount)) <= bound
+        assert (bound <= tolerance) == (solution.reason is None)
+        if bound > tolerance:  # only where rounding really is in the way
+            assert bound < 1e-13 * (np.abs(solution.world.reward).max() + 1) / (1 - discount) ** 2
+        check_ties(solution, table, exact, discount)
+
+
+def test_finite_horizons_match_exact_backward_induction():
+    for seed in range(WORLDS):
+        generator = random.Random(seed)
+        table, horizon = random_table(generator, ending=0.2), generator.choice([1, 2, 7, 30])
+        discount = Fraction(generator.choice(["0", "0.9", "1"]))
+        exact = [0] * len(table)
+        for _ in range(horizon):
+            ahead = exact
+            exact = [max(backed_up(row, ahead, discount) for row in rows) for rows in table]
+        solution = solve(as_world(table), float(discount), horizon=horizon)
+        assert distance(solution.values, exact) <= solution.error_bound, seed
+        check_ties(solution, table, ahead, discount)
+
+
+def test_discount_one_is_the_limit_of_discounts_below_it(route):
+    nearly_one, verdicts = 1 - Fraction(1, 10**60), set()
+    for seed in range(WORLDS):
+        generator = random.Random(seed)
+        table = random_table(generator, ending=generator.choice([0.1, 0.3]))
+        world, limit = as_world(table), optimal_values(table, nearly_one)
+        try:
+            solution = solve(world, 1)
+        except InputError as error:
+            verdicts.add("refused")
+            if max(map(abs, limit)) < 10**30:  # finite only by a loop whose rewards cancel
+                assert "undefined" in str(error), seed
+                assert world.reward.min() < 0 < world.reward.max(), seed
+            continue
+        verdicts.add("unproven" if solution.error_bound is None else "proven")
+        rough = 1e-12 * np.abs(world.reward).max()
+        allowed = (solution.error_bound or rough) + Fraction(1, 10**40)
+        if max(map(abs, limit)) > 10**30:  # a gain of 1e-9 a step, hidden among rewards of 1e9
+            assert solution.error_bound is None and np.abs(world.reward).max() == 10**9, seed
+            continue
+        assert distance(solution.values, limit) <= allowed, seed
+        earned = exact_values(table, solution.policy, nearly_one)
+        assert distance(solution.values, earned) <= allowed, seed
+        evaluated = policy_values(world, deterministic_policy(world, solution.pairs), 1)
+        assert distance(evaluated, earned) <= rough + 1e-40, seed
+        check_ties(solution, table, limit, 1, blur=Fraction(1, 10**40))
+    assert {"refused", "proven"} <= verdicts
