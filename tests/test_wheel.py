@@ -78,7 +78,7 @@ def stranger(wheel, tmp_path_factory):
 
 def test_a_workspace_verifies_with_the_stamps_of_the_checkout(stranger):
     maa, folder = stranger
-    count = len(MANIFEST["chapters"]) + 1
+    count = len(list(ROOT.glob("notebooks/*.ipynb")))
     assert run(maa, "execute", "--changed", cwd=folder / "lab").startswith(
         f"Up to date, and not run: {count} of {count}"
     )

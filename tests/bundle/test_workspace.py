@@ -45,7 +45,7 @@ def test_nothing_outside_the_folder_is_written_or_removed(tmp_path):
     (folder / "a").symlink_to(outside)
     record = record_path(folder, "test")
     hashes = json.loads(record.read_text())
-    record.write_text(json.dumps(hashes | {"../outside": hashes["a"], str(outside): "a link"}))
+    record.write_text(json.dumps(hashes | {"../outside": hashes["a"], str(outside): hashes["a"]}))
     assert copy_files({"a": b"2"}, folder, "test").kept == ["a"]
     assert outside.read_bytes() == b"1"
 

@@ -11,6 +11,8 @@ from pathlib import Path
 from math_ai_agents.errors import InputError
 from math_ai_agents.files import file_sha256, read_json, write_file
 
+_FOREIGN = object()
+
 
 @dataclass(frozen=True)
 class Copied:
@@ -71,14 +73,14 @@ def copy_files(files: Mapping[str, bytes], folder: Path, purpose: str) -> Copied
     return copied
 
 
-def _state(folder: Path, name: str) -> str | None:
-    """A file's hash, or None if it is absent. What a link leads to is never ours."""
+def _state(folder: Path, name: str) -> object:
+    """A file's hash; None if it is absent; _FOREIGN for a link, a folder or a place outside."""
     path = folder.resolve() / name
     if Path(os.path.realpath(path)) != path or not path.is_relative_to(folder.resolve()):
-        return "a link"
+        return _FOREIGN
     if not path.exists():
         return None
-    return file_sha256(path) if path.is_file() and os.access(path, os.R_OK) else "not a file"
+    return file_sha256(path) if path.is_file() and os.access(path, os.R_OK) else _FOREIGN
 
 
 def _remove(folder: Path, name: str) -> None:

@@ -1,13 +1,12 @@
 """The course as web pages, built from the stored notebooks by Sphinx. Nothing is executed."""
 
+import base64
 import importlib.metadata
 import io
-import shutil
+import json
 import tempfile
 from pathlib import Path
-from typing import Any
 
-from math_ai_agents import __version__
 from math_ai_agents.bundle.copying import Copied, copy_files, files_under, record_path
 from math_ai_agents.bundle.website.sources import ORIGINALS, site_sources
 from math_ai_agents.errors import InputError
@@ -17,35 +16,6 @@ MATHJAX = "tex-svg-full.js"
 # Of es5/tex-svg-full.js in MathJax's own release, mathjax 3.2.2 on npm. The Python package only
 # carries that file here: none of its code runs, and a file that differs is refused.
 MATHJAX_SHA256 = "a4354ff94fd868aea0cc6eaaa79a57fda0588646fc46ee3700a349ee0a11cbe6"
-
-_SETTINGS: dict[str, Any] = {
-    "project": "maa-lab",
-    "version": __version__,
-    "language": "en",
-    "extensions": ["myst_nb", "math_ai_agents.bundle.website.pages"],
-    "exclude_patterns": [ORIGINALS],
-    "smartquotes": False,
-    "highlight_language": "text",
-    "suppress_warnings": ["misc.highlighting_failure"],
-    "myst_enable_extensions": ["dollarmath", "amsmath", "strikethrough"],
-    "myst_dmath_double_inline": True,
-    "myst_heading_anchors": 4,
-    "nb_execution_mode": "off",
-    "nb_render_markdown_format": "myst",
-    "nb_render_image_options": {"alt": "A figure, described in the text beside it"},
-    "mathjax_path": MATHJAX,
-    "mathjax3_config": {"options": {"enableMenu": False}},
-    "html_theme": "furo",
-    "pygments_dark_style": "github-dark",
-    "html_title": "Mathematics of AI Agents",
-    "html_static_path": ["_static"],
-    "html_css_files": ["course.css"],
-    "html_copy_source": False,
-    "html_show_copyright": False,
-    "html_use_index": False,
-    # A summary is fetched from its page, which a browser forbids under file://.
-    "html_show_search_summary": False,
-}
 
 
 def build_site(root: Path, folder: Path) -> tuple[Copied, list[str]]:
@@ -60,13 +30,20 @@ def build_site(root: Path, folder: Path) -> tuple[Copied, list[str]]:
         for path, content in site_sources(root).items():
             (source / path).parent.mkdir(parents=True, exist_ok=True)
             (source / path).write_bytes(content)
-        (source / "_static").mkdir()
-        for asset in (_mathjax(), Path(__file__).with_name("course.css")):
-            shutil.copyfile(asset, source / "_static" / asset.name)
         warnings = _run_sphinx(source, work / "html", work / "trees")
         # Without .nojekyll, GitHub Pages leaves out the folders that begin with an underscore.
         pages = files_under(work / "html", ".") | {".nojekyll": b""}
-    return copy_files(pages, folder, "site"), warnings
+    return copy_files(pages | _download_twins(pages), folder, "site"), warnings
+
+
+def _download_twins(pages: dict[str, bytes]) -> dict[str, bytes]:
+    """Each download again as a script; static/downloads.js says why."""
+    return {
+        f"{name}.js": b'saveDownload(%s, "%s");'
+        % (json.dumps(Path(name).name).encode(), base64.b64encode(content))
+        for name, content in pages.items()
+        if name.startswith("_downloads/")
+    }
 
 
 def _mathjax() -> Path:
@@ -82,8 +59,13 @@ def _run_sphinx(source: Path, html: Path, trees: Path) -> list[str]:
     from sphinx.util.console import strip_escape_sequences
     from sphinx.util.docutils import docutils_namespace, patch_docutils
 
-    log = io.StringIO()
+    here, log = Path(__file__).parent, io.StringIO()
+    settings = {
+        "exclude_patterns": [ORIGINALS],
+        "html_static_path": ["static", str(_mathjax())],
+        "mathjax_path": MATHJAX,
+    }
     with patch_docutils(), docutils_namespace():
-        Sphinx(source, None, html, trees, "html", dict(_SETTINGS), status=None, warning=log).build()
+        Sphinx(source, here, html, trees, "html", settings, status=None, warning=log).build()
     lines = strip_escape_sequences(log.getvalue()).splitlines()
     return [line.replace(str(source), ".") for line in lines if line.strip()]
