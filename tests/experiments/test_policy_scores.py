@@ -36,7 +36,7 @@ def test_the_cliffs_exact_values():
         cliff_table(along, along, along),
         cliff_table(down, down, along),
         cliff_table(along, "U" * 11 + "D", "U" * 11 + "D"),
-        cliff_table(along, along, "U" * 11 + "D"),
+        cliff_table(down, along, "U" * 11 + "D"),
         cliff_table(along, along, "U" * 10 + "RD"),
     ]
     exact = [-50.800047667, -45.803322245, -51.813187903, -22.272816666, -21.053368086]

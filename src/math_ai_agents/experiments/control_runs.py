@@ -27,7 +27,7 @@ from math_ai_agents.worlds.values import Bools, Floats, Ints
 
 Learner = Literal["sarsa", "expected-sarsa", "q-learning", "double-q-learning"]
 LEARNERS = get_args(Learner)
-MAX_BINS = 300
+MAX_BINS = 100
 
 
 @dataclass(frozen=True)

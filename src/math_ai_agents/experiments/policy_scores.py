@@ -19,6 +19,7 @@ from math_ai_agents.worlds.values import Bools, Floats, Ints
 from math_ai_agents.worlds.world import World
 
 BATCH_OUTCOMES = 100_000
+MAX_SCORED = 30_000_000  # action values, over all the tables of one experiment
 LONGEST_GAME = 1e9  # steps; past this, rounding swamps a value at discount 1
 NO_VALUE = (
     "At discount 1 the policy's rewards go on for ever, or for over a billion steps, so it has "
@@ -102,6 +103,21 @@ def believed_values(world: World, tables: Floats) -> Floats:
     return np.maximum.reduceat(tables, world.first_pair[:-1][acting], axis=-1) @ world.start[acting]
 
 
+def usual_pairs(world: World, tables: Floats) -> Bools:
+    """[pair] -> whether no other pair of its state is greedy in more of `tables[run, pair]`."""
+    votes = epsilon_greedy_policy(tables, world.first_pair).sum(axis=0)
+    return epsilon_greedy_policy(votes, world.first_pair) > 0
+
+
+def typical_length(solution: Solution, max_steps: int) -> float:
+    """About how long a learner's games may be: the longer of random play's and the best play's."""
+    counting = replace(solution.world, reward=np.ones(len(solution.world.reward)))
+    policies = uniform_policy(counting), deterministic_policy(counting, solution.pairs)
+    # A chance of 1/max_steps that any step is the last stands in for the time limit.
+    lengths = (policy_values(counting, policy, 1 - 1 / max_steps) for policy in policies)
+    return max(float(counting.start @ each) for each in lengths)
+
+
 def value_band(values: Floats) -> Band:
     """The median run and the middle 90%. A run with NO_VALUE ranks last, so nothing is averaged."""
     lower, median, upper = np.quantile(values, [0.05, 0.5, 0.95], axis=0, method="inverted_cdf")
@@ -113,6 +129,16 @@ def value_band(values: Floats) -> Band:
 def value_tolerance(solution: Solution) -> float:
     """Values of this world that are closer than this count as equal."""
     return 1e-9 * float(np.abs(solution.values).max() + np.abs(solution.world.reward).max())
+
+
+def optimal_share(solution: Solution, values: Floats) -> float:
+    """The share of these start values that are the optimum."""
+    return float(np.mean(solution.start_value - values <= value_tolerance(solution)))
+
+
+def worth(value: float) -> str:
+    """A policy's value as the end of a sentence about it."""
+    return f"is worth {value:.4g}" if np.isfinite(value) else "has no finite value"
 
 
 def best_epsilon_greedy_value(solution: Solution, discount: float, epsilon: float) -> float:
