@@ -16,7 +16,7 @@ def browser():
     program = next(filter(None, map(shutil.which, filter(None, names))), None)
     if program is None:
         pytest.skip("no Chromium on the PATH: install it, or name one in MAA_CHROMIUM")
-    api.expect.set_options(timeout=120_000)
+    api.expect.set_options(timeout=60_000)
     with api.sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=program, args=QUIET)
         yield chromium
@@ -27,7 +27,7 @@ def browser():
 def page(browser):
     """A page with the network blocked. A test fails if the page asks for anything outside."""
     context = browser.new_context(viewport={"width": 1280, "height": 900})
-    context.set_default_timeout(120_000)
+    context.set_default_timeout(60_000)
     outside = []
 
     def is_outside(url):

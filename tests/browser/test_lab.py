@@ -25,14 +25,15 @@ def lab(tmp_path_factory, maa):
     with subprocess.Popen(command, cwd=workspace, env=variables, stdout=subprocess.PIPE) as server:
         try:
             address = urlsplit(server.stdout.readline().decode().strip())
+            assert address.port, "maa lab did not start"
             yield SimpleNamespace(address=address, pid=server.pid, home=home, workspace=workspace)
         finally:
             server.terminate()
 
 
-def get(lab, path, **headers):
+def get(lab, path):
     connection = HTTPConnection("127.0.0.1", lab.address.port, timeout=120)
-    connection.request("GET", path, headers=headers)
+    connection.request("GET", path)
     response = connection.getresponse()
     return response.status, response.read()
 

@@ -3,8 +3,8 @@
 import os
 import secrets
 import signal
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from math_ai_agents.bundle.location import read_manifest, shipped_bundle
@@ -54,8 +54,8 @@ def _trust_the_course(root: Path) -> None:
     trust(root, notebooks)
 
 
-def prepare_server(root: Path, port: int, open_browser: bool) -> tuple[Any, str]:
-    """A server that is ready for `start()`, and the address, with its token, of the first page."""
+def serve(root: Path, port: int, open_browser: bool, announce: Callable[[str], None]) -> None:
+    """Serve until stopped. Once it listens, `announce` gets the first page's address and token."""
     page = "/lab/tree/" + quote(read_manifest(root)["start"])
     os.environ.update(_environment(state_folder(root)))
     _trust_the_course(root)
@@ -90,4 +90,5 @@ def prepare_server(root: Path, port: int, open_browser: bool) -> tuple[Any, str]
     server = LabApp.initialize_server([f"--{name}={value}" for name, value in settings.items()])
     # Unaided, Ctrl-C asks a question in a terminal, and elsewhere skips stopping the kernels.
     signal.signal(signal.SIGINT, lambda *_: server.stop(from_signal=True))
-    return server, f"http://127.0.0.1:{server.port}{page}?token={token}"
+    server.io_loop.add_callback(announce, f"http://127.0.0.1:{server.port}{page}?token={token}")
+    server.start()
