@@ -1,6 +1,7 @@
 """Recording a log from the real steps of any discrete Gymnasium environment."""
 
 import os
+import re
 from bisect import bisect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, nullcontext
@@ -18,7 +19,7 @@ from math_ai_agents.worlds.loading import refuse_unknown
 from math_ai_agents.worlds.logs.log import Log
 from math_ai_agents.worlds.logs.playing import COLUMNS, Amount, check_played, played_log
 from math_ai_agents.worlds.logs.writing import check_destination, write_log
-from math_ai_agents.worlds.tables.cells import batches_of_rows, name_in
+from math_ai_agents.worlds.tables.cells import batches_of_rows, hashable, name_in
 from math_ai_agents.worlds.values import as_number, as_probabilities
 
 MAX_RECORDED_STEPS = 10_000_000
@@ -104,14 +105,18 @@ def _elements(space: Any, what: str) -> list[Any]:
 
 def _plain(element: Any) -> Any:
     """An observation or action as Python's integers, safe from an environment's later edits."""
-    if isinstance(element, tuple | list) or np.ndim(element):
-        return tuple(map(_plain, element))
-    return int(element)
+    if isinstance(element, int | np.integer) or not (
+        isinstance(element, tuple) or np.ndim(element)
+    ):
+        return int(element)
+    return tuple(map(_plain, element))
 
 
 def _name(written: Any, where: str) -> str:
-    """The name of a state or an action as a policy writes it; spaces do not matter."""
-    return name_in(written if isinstance(written, str) else _plain(written), where).replace(" ", "")
+    """A state or an action as a policy writes it; spaces and brackets do not matter."""
+    parts = hashable(np.asarray(written) if hasattr(written, "__array__") else written)
+    name = name_in(parts, where).replace("True", "1").replace("False", "0")
+    return re.sub(r"[\s()\[\]]", "", name)
 
 
 class _Agent:

@@ -3,6 +3,7 @@
 import math
 import numbers
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
@@ -88,7 +89,7 @@ def as_flag(value: Any, where: str) -> bool:
 def as_label(value: Any, where: str) -> Label:
     """The name of a state or an action. Names are compared as text: 7 is "7" but not "007"."""
     if isinstance(value, str) and value.strip():
-        return value.strip()
+        return unicodedata.normalize("NFC", value.strip())  # é is one name, however it is stored
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if is_number and abs(value) < 1e30:
         return int(value) if value == int(value) else str(value)

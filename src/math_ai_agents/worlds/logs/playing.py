@@ -80,6 +80,11 @@ def simulate_log(
     from math_ai_agents.worlds.sampler import make_sampler, play
 
     amount = Amount.checked(episodes, steps, max_steps, seed, MAX_SIMULATED_STEPS)
+    if isinstance(policy, str) and policy == "optimal":
+        raise InputError(
+            "policy: a simulated log needs 'uniform' or a written policy, because what is "
+            "optimal depends on a discount. Solve the world, and give the actions that it finds."
+        )
     chances = read_policy(world, policy)
     pair_keys = world.pair_state.astype(np.int64) * len(world.actions) + world.pair_action
 

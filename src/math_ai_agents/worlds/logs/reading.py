@@ -11,7 +11,7 @@ from math_ai_agents.worlds.logs.log import Log
 from math_ai_agents.worlds.logs.ordering import in_episode_order
 from math_ai_agents.worlds.logs.store import Columns, Store
 from math_ai_agents.worlds.tables.cells import Slice, Table
-from math_ai_agents.worlds.tables.names import END, Names
+from math_ai_agents.worlds.tables.names import END, Names, look_alikes
 from math_ai_agents.worlds.tables.numbers import Numbers
 from math_ai_agents.worlds.tables.schema import spelling
 from math_ai_agents.worlds.values import ROW_TOLERANCE
@@ -91,6 +91,9 @@ def read_log(table: Table, notes: Iterable[str] = ()) -> Log:
         episodes.close(batch, following)
     steps.drop("episode", "step")
     notes += episodes.notes()
+    for what, names in (("states", state_names), ("actions", action_names)):
+        if alike := look_alikes(names):
+            notes.append(f"The {what} {listed(alike)} look alike, and are counted apart.")
     if state_names[-1] == END:
         notes.append(f"Terminated steps that name no next state lead to the state {shown(END)}.")
     if table.others:

@@ -61,7 +61,8 @@ class Store:
         return np.asarray(mapped)
 
     def drop(self, *names: str) -> None:
-        for batch in (*self._in_memory, *self._on_disk):
+        batches: list[dict[str, Any]] = [*self._in_memory, *self._on_disk]
+        for batch in batches:
             for name in names:
                 batch.pop(name, None)
 

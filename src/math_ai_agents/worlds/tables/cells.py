@@ -14,6 +14,7 @@ from math_ai_agents.progress import report_progress
 from math_ai_agents.worlds.values import Bools, Ints, as_flag, as_label
 
 PYTHON_BATCH_ROWS = 1 << 15
+MAX_NAME_DEPTH = 8
 
 T = TypeVar("T")
 
@@ -63,10 +64,12 @@ Cells = Coded | Texts | NDArray[Any]
 Batch = dict[str, Cells]
 
 
-def hashable(cell: Any) -> Any:
+def hashable(cell: Any, depth: int = MAX_NAME_DEPTH) -> Any:
     """A list of numbers or words, such as a grid position, names one state."""
     parts = cell.tolist() if isinstance(cell, np.ndarray) else cell
-    return tuple(map(hashable, parts)) if isinstance(parts, list | tuple) else parts
+    if depth and isinstance(parts, list | tuple):
+        return tuple(hashable(part, depth - 1) for part in parts)
+    return parts
 
 
 def coded(cells: Cells | Sequence[Any]) -> Coded:
@@ -205,7 +208,7 @@ class Slice:
         if causes:
             cell = int(np.isin(cells.codes, list(causes)).argmax())
             code = int(cells.codes[cell])
-            if cells.values[code] == self.table.headings[self.column]:
+            if str(cells.values[code]) == str(self.table.headings[self.column]):
                 self.refuse(cell, "the header is repeated here, as when two files are joined.")
             self.refuse(cell, causes[code])
         return meanings

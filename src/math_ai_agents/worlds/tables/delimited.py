@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from math_ai_agents.errors import InputError, listed, shown
 from math_ai_agents.files import spreadsheet_text
@@ -90,7 +91,7 @@ class _File:
         return f"line {next(islice(anyhow.rows(), row, None))[0]}"
 
 
-def _reader(text: Iterable[str], delimiter: str, strict: bool = True) -> "csv._reader":
+def _reader(text: Iterable[str], delimiter: str, strict: bool = True) -> Any:
     # The limit is global to the process, and agents' logs may hold whole prompts in a column.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     return csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
@@ -133,8 +134,16 @@ def _find_header(path: Path, read_lines: Callable[[Path], Iterator[str]], schema
 
 def _quick_batches(file: _File, schema: Schema, positions: dict[str, int]) -> Iterator[Batch]:
     top = list(islice(file.read_lines(file.path), file.header_line + _SAMPLE_ROWS))
-    if any('  "' in line for line in top):
-        raise database.UnreadableError("DuckDB keeps quotation marks that follow two spaces.")
+    # DuckDB would miscount the lines to skip, or keep quotation marks that follow two spaces.
+    endings = {line[len(line.rstrip("\r\n")) :] for line in top[:-1]}
+    *titles, header = top[: file.header_line]
+    if (
+        len(endings) > 1
+        or '"' in "".join(titles)
+        or header.count('"') % 2
+        or any('  "' in line for line in top)
+    ):
+        raise database.UnreadableError("The top of the file is irregular.")
     sample = [cells for _, cells in islice(file.rows(), _SAMPLE_ROWS)]
     types = {f"c{at}": "VARCHAR" for at in range(len(file.headings))}
     for kind, (plain, sql_type) in _PLAIN.items():
@@ -153,10 +162,8 @@ def _quick_batches(file: _File, schema: Schema, positions: dict[str, int]) -> It
             quote = '"', escape = '"', strict_mode = true, compression = 'none',
             hive_partitioning = false)
         WHERE CASE WHEN c{positions["state"]} >= '!' THEN true ELSE {filled} END"""
-    # DuckDB counts a quoted title that spans lines as one.
-    titles = len(list(_reader(top[: file.header_line], file.delimiter, strict=False)))
     return database.read_batches(
-        expressions, source, file.path, types=types, mark=file.delimiter, titles=titles
+        expressions, source, file.path, types=types, mark=file.delimiter, titles=file.header_line
     )
 
 

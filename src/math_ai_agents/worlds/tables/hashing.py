@@ -8,6 +8,11 @@ from math_ai_agents.worlds.values import Ints
 
 
 @compiled
+def _is_space(byte: int) -> bool:
+    return byte == 32 or 9 <= byte <= 13
+
+
+@compiled
 def hashes(offsets: Ints, data: NDArray[np.uint8]) -> Ints:
     """A 64-bit hash of each text without the spaces around it; 0 if nothing else is there.
 
@@ -17,9 +22,9 @@ def hashes(offsets: Ints, data: NDArray[np.uint8]) -> Ints:
     result = np.empty(len(offsets) - 1, np.uint64)
     for cell in range(len(result)):
         first, end = offsets[cell], offsets[cell + 1]
-        while first < end and data[first] <= 32:
+        while first < end and _is_space(data[first]):
             first += 1
-        while first < end and data[end - 1] <= 32:
+        while first < end and _is_space(data[end - 1]):
             end -= 1
         mixed = np.uint64(end - first) << np.uint64(8)
         for at in range(first, end):

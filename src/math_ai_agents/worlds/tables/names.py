@@ -1,8 +1,9 @@
 """The names of states or of actions, gathered batch by batch and put in order at the end."""
 
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,6 +16,17 @@ END = "(end)"  # the next state of a terminated step that names none
 
 _WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,15})\.00?")
 _WORTH_CACHING = 10_000
+
+
+def look_alikes(labels: Sequence[Label]) -> tuple[Label, Label] | None:
+    """Two names that differ only in case, in the width of their letters or by a full stop."""
+    seen: dict[str, Label] = {}
+    for label in labels:
+        if isinstance(label, str):
+            plain = unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
+            if seen.setdefault(plain, label) != label:
+                return seen[plain], label
+    return None
 
 
 class _Cache:

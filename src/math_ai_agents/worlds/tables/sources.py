@@ -87,7 +87,7 @@ def _open_columns(keys: Sequence[Any], columns: Sequence[Any], schema: Schema, n
     state = positions["state"]
     for at in (state, *positions.values()):
         column = columns[at]
-        if not (isinstance(column, list | tuple | range) or getattr(column, "shape", ())):
+        if not (isinstance(column, list | tuple | range) or len(getattr(column, "shape", ()))):
             raise InputError(
                 f"{name}: found {shown(column)} for {shown(keys[at])}; expected a list with an "
                 "entry for each row."

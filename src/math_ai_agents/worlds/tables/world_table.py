@@ -57,7 +57,7 @@ def _read_world(table: Table, start: Any) -> World:
         pair = np.unique(state.astype(np.int64) * len(action_names) + action, return_inverse=True)[
             1
         ]
-        wrong_sum = wrong_sums(np.bincount(pair, probability))[pair]
+        wrong_sum = wrong_sums(np.bincount(pair, probability).astype(float))[pair]
         dead_end = ~np.isin(next_state, state) & ~ended & (probability > 0)
         for rows in map(np.flatnonzero, (wrong_sum, dead_end)):
             if rows.size:

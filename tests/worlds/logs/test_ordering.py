@@ -1,0 +1,124 @@
+"""Episode order and bounded memory. Expected steps come from a plain sort of the rows."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from math_ai_agents import InputError
+from math_ai_agents.worlds.logs import load_log, ordering, store
+from math_ai_agents.worlds.tables import cells, database, names, sources
+
+
+def episodes(lengths, n_states=5):
+    """Rows of unbroken episodes, whose ids fall. Each row's reward is its own."""
+    length = np.repeat(lengths, lengths)
+    row = np.arange(len(length))
+    step = row - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    episode = np.repeat(np.arange(len(lengths))[::-1], lengths)
+    return pl.DataFrame(
+        {
+            "episode": episode,
+            "step": step,
+            "state": row * 7 % n_states,
+            "action": row % 2,
+            "reward": row / 4,
+            "next_state": (row + 1) * 7 % n_states,
+            "terminated": (step == length - 1) & (episode % 2 == 0),
+            "action_probability": 1 / (1 + row),
+        }
+    )
+
+
+def check(log, frame):
+    numbered = frame.with_row_index("row").with_columns(first=pl.col("row").min().over("episode"))
+    expected = numbered.sort("first", "step")
+    for _ in range(2):
+        chunks = list(log.chunks())
+        found = {
+            **{
+                n: [getattr(c, n) for c in chunks] for n in ("row", "action_probability", "episode")
+            },
+            **{n: [getattr(c.experience, n) for c in chunks] for n in chunks[0].experience._fields},
+        }
+        found = {name: np.concatenate(parts) for name, parts in found.items()}
+        for name in ("row", "reward", "terminated", "action_probability"):
+            assert np.array_equal(found[name], expected[name])
+        for name in ("state", "next_state"):
+            assert np.array_equal(np.array(log.states)[found[name]], expected[name])
+        episode = expected["first"].rank("dense").to_numpy().astype(int) - 1
+        assert np.array_equal(found["episode"], episode)
+        last = np.diff(episode, append=-1) != 0
+        assert np.array_equal(found["truncated"], last & ~found["terminated"])
+    assert (log.n_steps, log.n_episodes) == (len(frame), episode[-1] + 1)
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(st.lists(st.integers(1, 6), min_size=1, max_size=6), st.integers(1, 7), st.integers(0, 9))
+def test_any_order_of_rows_in_batches_of_any_size(lengths, batch_rows, seed):
+    frame = episodes(lengths)
+    interleaved = frame.sort("step", maintain_order=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sources, "FRAME_BATCH_ROWS", batch_rows)
+        patch.setattr(ordering, "BATCH_ROWS", batch_rows)
+        patch.setattr(store, "MEMORY_BYTES", 200)
+        for rows in (frame, frame.sample(fraction=1, shuffle=True, seed=seed), frame.reverse()):
+            check(load_log(rows), rows)
+        check(load_log(interleaved.drop("step")), interleaved)
+
+
+def test_sorting_on_disk(monkeypatch):
+    monkeypatch.setattr(ordering, "MAX_ROWS_SORTED_IN_MEMORY", 0)
+    monkeypatch.setattr(store, "MEMORY_BYTES", 0)
+    frame = episodes(np.arange(1, 600))
+    shuffled = frame.sample(fraction=1, shuffle=True, seed=0)
+    check(load_log(shuffled), shuffled)
+    interleaved = frame.sort("step", maintain_order=True)
+    check(load_log(interleaved.drop("step")), interleaved)
+
+
+@pytest.mark.parametrize("batch_rows", [1, 2, 3])
+def test_a_fault_where_two_batches_meet(batch_rows, monkeypatch):
+    monkeypatch.setattr(cells, "PYTHON_BATCH_ROWS", batch_rows)
+    rows = episodes([6]).to_dicts()
+    rows[3]["state"] = 99
+    with pytest.raises(InputError, match=r"row 3 .* state 99, .* row 2 "):
+        load_log(rows)
+
+
+@pytest.fixture(scope="module")
+def many_names():
+    """Names of one pattern, which defeat a weak hash: they differ in their 8th and 16th bytes."""
+
+    def name(column):
+        number = pl.col(column)
+        letter = {n: chr(65 + n) for n in range(50)}
+        parts = [(number // by % 50).replace_strict(letter) for by in (1, 50)]
+        return pl.format("number_{}_level_{}{}", *parts, number // 2500).alias(column)
+
+    return episodes(np.full(50_000, 3), 3001).with_columns(
+        map(name, ("episode", "state", "next_state"))
+    )
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_a_large_file_with_many_names(suffix, many_names, tmp_path, monkeypatch):
+    monkeypatch.setattr(names._Cache, "SLOTS", 1024)  # so that names compete for slots
+    path = tmp_path / f"log{suffix}"
+    getattr(many_names, f"write_{suffix[1:]}")(path)
+    log = load_log(path)
+    check(log, many_names)
+    mentions = many_names.select("state", "next_state").to_numpy().ravel()
+    assert log.states == tuple(dict.fromkeys(mentions))
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("x,0,a,0,1,,false,1", "next_state is empty"), ("x,0,a,0,soon,b,true,1", "found 'soon'")],
+)
+def test_a_fault_at_the_end_of_a_large_file(row, message, many_names, saved):
+    path = saved("Title\n\n" + many_names.head(60_000).write_csv() + "\n" + row)
+    assert path.stat().st_size > database.SMALL_FILE_BYTES
+    with pytest.raises(InputError, match=f"line 60005: .*{message}"):
+        load_log(path)
