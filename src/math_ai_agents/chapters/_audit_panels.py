@@ -1,0 +1,129 @@
+"""The pictures of an audit."""
+
+import numpy as np
+
+from math_ai_agents.chapters import _audit_quantities as quantities
+from math_ai_agents.experiments.audit import Audit, SimulatorAudit
+from math_ai_agents.methods.logs.ranges import Range
+from math_ai_agents.panels import MAX_POINTS, Plot, Series, largest
+
+VALUE = "value (reward units)"
+MOST_STATES, MOST_ACTIONS, MOST_BARS = 10, 6, 8
+
+
+def _bars_are(audited: Audit) -> str:
+    if audited.limits is None:
+        return "estimates only"
+    if audited.declared:
+        return f"with {100 * (1 - audited.risk):.10g}% bounds"
+    return "bounds only if the logged rewards are the extremes"
+
+
+def _with_bounds(label: str, x: float, value: float, ends: Range | None, colour: int) -> Series:
+    lower, upper = ([end] for end in ends) if ends else (None, None)
+    return Series(label, [x], [value], "estimate", "points", lower, upper, colour)
+
+
+def start_panel(audited: Audit, simulator: SimulatorAudit | None) -> Plot:
+    best = audited.bounds.start if audited.bounds else None
+    names = ["logged agent", "best policy"]
+    series = [
+        _with_bounds("estimate", 0, audited.earned_estimate, audited.earned.interval, 0),
+        _with_bounds("", 1, audited.start_estimate, best, 0),
+    ]
+    if simulator:
+        names.append("simulator's policy")
+        promise = [simulator.promised]
+        series.append(
+            Series("the simulator's promise", [2], promise, "reference", "points", colour=1)
+        )
+        if simulator.bounds:
+            low, high = simulator.bounds.start
+            series.append(_with_bounds("", 2, np.nan, (low, high), 0))
+            series.append(Series("", [2, 2], [low, high], "bound", "points", colour=0))
+    return Plot(
+        f"What an episode is worth ({_bars_are(audited)})", "policy", VALUE, series, x_names=names
+    )
+
+
+def actions_panel(audited: Audit) -> Plot:
+    """The busiest states, with a mark for each of the commonest actions there."""
+    seen, bounds, visits = audited.counts.seen, audited.bounds, audited.counts.visits
+    states = largest(np.where(seen.terminal, np.nan, seen.sum_by_state(visits * 1.0)), MOST_STATES)
+    there = np.isin(seen.pair_state, states)
+    use = np.bincount(seen.pair_action[there], visits[there])
+    actions, series = largest(np.where(use > 0, use, np.nan), MOST_ACTIONS), []
+    for place, action in enumerate(actions):
+        rows = np.flatnonzero(there & (seen.pair_action == action))
+        x = np.searchsorted(states, seen.pair_state[rows]) + 0.6 * (
+            (place + 0.5) / len(actions) - 0.5
+        )
+        value, lower, upper = audited.estimate.action_values[rows], None, None
+        if bounds:
+            lower, upper = bounds.action_lower[rows], bounds.action_upper[rows]
+            value = np.clip(value, lower, upper)
+        series.append(
+            Series(str(seen.actions[action]), x, value, "estimate", "points", lower, upper)
+        )
+    sure = audited.certified[audited.recommended[states]]
+    names = [f"{'✓ ' * ok}{seen.states[s]}" for s, ok in zip(states, sure.tolist(), strict=True)]
+    axis = "state" if len(states) == (~seen.terminal).sum() else "state (the most visited)"
+    axis += "; ✓ marks a certified best action" * bool(sure.any())
+    title = f"What each action is worth ({_bars_are(audited) if bounds else 'estimates only'})"
+    return Plot(title, axis, VALUE, series, x_names=names)
+
+
+def width_panel(audited: Audit) -> Plot | None:
+    seen, shares = audited.counts.seen, audited.width_shares
+    if shares is None or not shares.any():
+        return None
+    places = np.argsort(-shares, kind="stable")[: min(MOST_BARS, (shares > 0).sum())]
+    names = [
+        f"{seen.states[seen.pair_state[place]]}: {seen.actions[seen.pair_action[place]]}"
+        if place < seen.n_pairs
+        else f"{seen.states[place - seen.n_pairs]}: any"
+        for place in places
+    ]
+    bars = [Series("", np.arange(len(places)), 100 * shares[places], "estimate", "bars", colour=5)]
+    return Plot(
+        "Where more data would help", "state: action", "share of the width (%)", bars, x_names=names
+    )
+
+
+def discrepancy_panel(audited: Audit) -> Plot | None:
+    found = quantities.discrepancies(audited)
+    if not found:
+        return None
+    x = np.arange(len(found))
+    bars = [
+        Series(label, x, [100 * each[key] for each in found], "measured", "bars", colour=colour)
+        for label, key, colour in (
+            ("in the telling context", "share", 1),
+            ("otherwise", "otherwise", 6),
+        )
+    ]
+    names = [
+        f"{each['state']}: {'start' if each['action'] is None else each['action']}"
+        for each in found
+    ]
+    return Plot("Where the checks fail", "state: action", "share of cases (%)", bars, x_names=names)
+
+
+def simulator_panel(audited: Audit, simulator: SimulatorAudit) -> Plot:
+    compared = simulator.comparison
+    row = audited.counts.seen.outcome_pair[compared.outcome]
+    series = [Series("agreement", [0, 1], [0, 1], "reference", colour=6)]
+    for label, colour, among in (
+        ("row not refuted", 0, ~compared.wrong_outcomes & (simulator.matched.pair >= 0)),
+        ("row refuted", 1, compared.wrong_outcomes),
+    ):
+        events = largest(np.where(among[row], audited.counts.visits[row], np.nan), MAX_POINTS // 2)
+        if len(events):
+            x, y = compared.simulated[events], compared.logged[events]
+            series.append(Series(label, x, y, "measured", "points", colour=colour))
+    return Plot(
+        "Each outcome, simulated and logged",
+        "probability in the simulator",
+        "share in the log",
+        series,
+    )

@@ -1,0 +1,62 @@
+"""`maa audit`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from math_ai_agents.cli._options import AsJson, print_report, typed_value
+from math_ai_agents.errors import InputError, shown
+from math_ai_agents.files import write_file
+
+Ends = tuple[str, str] | None
+
+
+def _option(metavar: str, meaning: str) -> Any:
+    return typer.Option(metavar=metavar, help=meaning)
+
+
+def audit(
+    log: Annotated[
+        Path, typer.Argument(metavar="LOG", help="A CSV, TSV, Parquet or JSON Lines file of steps.")
+    ],
+    discount: Annotated[str, _option("G", "From 0 to 1. At 1, give --return-range too.")],
+    reward_range: Annotated[Ends, _option("LOW HIGH", "What any one step could pay.")] = None,
+    return_range: Annotated[
+        Ends, _option("LOW HIGH", "What the discounted rewards from any step on could add up to.")
+    ] = None,
+    model: Annotated[str | None, _option("WORLD", "A simulator to hold against the log.")] = None,
+    confidence: Annotated[str, _option("C", "The chance that all bounds hold together.")] = "0.95",
+    memory: Annotated[int, _option("K", "Widen each state by the last K steps.")] = 0,
+    as_json: AsJson = False,
+    html: Annotated[Path | None, _option("FILE", "Also write one self-contained page.")] = None,
+) -> None:
+    """Say what an agent's log proves: its return, the best policy's value, and which decisions
+    are right or wrong. Nothing is certified without a declared range. The exit status is 1 if
+    the log fails a check of the assumptions."""
+    if html and html.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--html: found {shown(html.name)}; expected a name that ends in .html.")
+
+    from math_ai_agents.core import analyze
+
+    inputs = {
+        "log": log,
+        "discount": discount,
+        "reward_range": reward_range,
+        "return_range": return_range,
+        "model": model and typed_value(model, "--model"),
+        "confidence": confidence,
+        "memory": memory,
+    }
+    report = analyze("agent-audit", inputs)
+    if html:
+        from math_ai_agents.cli._audit_page import audit_page
+
+        write_file(html, audit_page(report, log.name))
+    print_report(report, as_json)
+    if not all(check["passed"] for check in report["quantities"]["checks"].values()):
+        raise typer.Exit(1)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(audit)

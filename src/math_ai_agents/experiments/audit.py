@@ -1,0 +1,227 @@
+"""One log, from its counts to its certificates. Chapters 13 and 16 both report from this."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from math_ai_agents.errors import InputError, shown
+from math_ai_agents.methods.logs import decisions
+from math_ai_agents.methods.logs.checks import MARKOV_VIEWS, STATIONARY_VIEWS, Check, run_check
+from math_ai_agents.methods.logs.contexts import ContextCounts, count_contexts
+from math_ai_agents.methods.logs.counting import Counts, count_log, estimated_world
+from math_ai_agents.methods.logs.logged_return import LoggedReturn, logged_return
+from math_ai_agents.methods.logs.memory import with_memory
+from math_ai_agents.methods.logs.ranges import (
+    Limits,
+    Range,
+    check_returns,
+    check_rewards,
+    implied_limits,
+)
+from math_ai_agents.methods.logs.simulator import Comparison, Match, compare, match
+from math_ai_agents.methods.logs.value_bounds import LOGGED_RETURN_SHARE, Bounds, PlausibleWorlds
+from math_ai_agents.methods.reachability import spread
+from math_ai_agents.methods.solver import Solution, solve
+from math_ai_agents.worlds.logs import Log
+from math_ai_agents.worlds.values import Bools, Floats, Ints, Label
+from math_ai_agents.worlds.world import World
+
+NEARLY_ONE = 0.999
+
+
+class Estimate(NamedTuple):
+    """The best play in the model that takes the logged shares for probabilities."""
+
+    values: Floats  # NaN if they have no limit
+    action_values: Floats
+    rows: Ints
+    discount: float  # NEARLY_ONE in place of 1, where a logged loop has no finite value
+
+
+def _solved(world: World, discount: float) -> Solution:
+    return solve(world, discount, tolerance=1e-7 * (np.abs(world.reward).max() or 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """Each part is worked out when it is first asked for. Make one with `audit`."""
+
+    log: Log  # with memory in its states
+    plain_names: list[Label]  # [state] -> its name without the memory
+    counts: Counts
+    discount: float
+    risk: float
+    declared: bool  # whether `limits` come from the user, or only from the logged rewards
+    limits: Limits | None
+
+    @cached_property
+    def plausible(self) -> PlausibleWorlds:
+        return PlausibleWorlds(self.counts, self.risk)
+
+    @cached_property
+    def contexts(self) -> ContextCounts:
+        return count_contexts(self.log, self.counts)
+
+    @cached_property
+    def checks(self) -> dict[str, Check]:
+        views = {"markov": MARKOV_VIEWS, "stationary": STATIONARY_VIEWS}
+        return {name: run_check(self.contexts, each) for name, each in views.items()}
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks.values())
+
+    @cached_property
+    def bounds(self) -> Bounds | None:
+        """The bounds under `limits`, declared or not. A failed check withholds them."""
+        if self.limits is None or not self.passed:
+            return None
+        bounds = self.plausible.bounds(self.discount, self.limits)
+        crossed = bounds.lower - bounds.upper
+        if crossed.max() > 1e-4 * max(map(abs, self.limits.returns)):
+            state, (low, high) = int(crossed.argmax()), self.limits.returns
+            raise InputError(
+                f"return_range: if every return lay in {low:g} to {high:g}, the log would show "
+                f"state {shown(self.log.states[state])} to be worth at least "
+                f"{bounds.lower[state]:.4g} and at most {bounds.upper[state]:.4g}. Some policy "
+                "leaves that range by repeating logged steps, so declare a wider one."
+            )
+        return bounds
+
+    @property
+    def proven(self) -> Bounds | None:
+        """The bounds, if they carry the guarantee."""
+        return self.bounds if self.declared else None
+
+    @cached_property
+    def loss(self) -> Floats:
+        """[row] -> what it provably gives away; 0 where nothing is proved."""
+        if self.proven is None or self.limits is None:
+            return np.zeros(self.counts.seen.n_pairs)
+        return decisions.proven_loss(self.counts.seen, self.proven, self.limits)
+
+    @cached_property
+    def certified(self) -> Bools:
+        return decisions.certified_rows(self.counts.seen, self.loss)
+
+    def _plan(self, as_logged: bool) -> Estimate:
+        low, high = self.limits.returns if self.limits else (-np.inf, np.inf)
+        leftover, discount = float(np.clip(0, low, high)), self.discount
+        world = estimated_world(self.counts, discount * leftover, as_logged)
+        try:
+            solution = _solved(world, discount)
+        except InputError:
+            if discount < 1:
+                raise
+            solution = _solved(world, discount := NEARLY_ONE)
+        values = np.clip(solution.values, low, high)
+        if discount != self.discount and self.limits is None:
+            values[:] = np.nan
+        values[world.terminal] = leftover * self.counts.unexplored[world.terminal]
+        return Estimate(values, solution.action_values, solution.pairs, discount)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return self._plan(as_logged=False)
+
+    @cached_property
+    def start_estimate(self) -> float:
+        value = self.counts.seen.start @ self.estimate.values
+        return float(np.clip(value, *self.bounds.start) if self.bounds else value)
+
+    @cached_property
+    def recommended(self) -> Ints:
+        """[state] -> its certified row, or else the estimated model's best; −1 if it has none."""
+        seen, rows = self.counts.seen, self.estimate.rows.astype(np.int64)
+        if self.proven is None:
+            return rows
+        safest = decisions.best_rows(seen, self.proven.action_lower)
+        return np.where((rows >= 0) & (self.loss[rows] > 0), safest, rows)
+
+    @cached_property
+    def earned(self) -> LoggedReturn:
+        returns = self.limits.returns if self.limits else None
+        return logged_return(self.log, self.discount, returns, LOGGED_RETURN_SHARE * self.risk)
+
+    @cached_property
+    def earned_estimate(self) -> float:
+        """What was collected, with each missing tail valued by how the agent played elsewhere."""
+        value, tails = self.earned.collected, self.earned.tail_weight
+        if tails.any():
+            value += tails @ self._plan(as_logged=True).values
+        return float(np.clip(value, *self.earned.interval) if self.earned.interval else value)
+
+    @cached_property
+    def width_shares(self) -> Floats | None:
+        if self.bounds is None or self.limits is None:
+            return None
+        return decisions.width_shares(self.counts, self.bounds, self.discount, self.limits)
+
+
+def audit(
+    log: Log,
+    discount: float,
+    confidence: float = 0.95,
+    reward_range: Range | None = None,
+    return_range: Range | None = None,
+    memory: int = 0,
+) -> Audit:
+    """Count a log, and refuse a declared range that it contradicts."""
+    widened, plain = with_memory(log, memory)
+    counts = count_log(widened)
+    if reward_range is not None:
+        check_rewards(log, counts, reward_range)
+    if return_range is not None:
+        check_returns(log, discount, return_range)
+    limits = implied_limits(discount, reward_range, return_range)
+    declared = limits is not None
+    limits = limits or implied_limits(discount, counts.logged_rewards, None)
+    names = [log.states[state] for state in plain.tolist()]
+    return Audit(widened, names, counts, discount, 1 - confidence, declared, limits)
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatorAudit:
+    """A simulator's rows and its best policy, judged by a log."""
+
+    matched: Match
+    comparison: Comparison
+    promised: float  # what the simulator says that its policy is worth, from the logged starts
+    rows: Ints  # [state] -> the row that the policy takes, or −1 if the log lacks it
+    reached: Bools  # [state] -> whether logged outcomes lead the policy there
+    bounds: Bounds | None  # on the policy's true values
+    safe: bool | None  # None if the log cannot tell
+
+
+def audit_simulator(audited: Audit, model: World) -> SimulatorAudit:
+    """Its policy is safe if it is proved best wherever it goes, and unsafe if proved worse."""
+    seen, limits = audited.counts.seen, audited.limits
+    matched = match(seen, audited.plain_names, model)
+    rewards = limits.rewards if limits and audited.declared else audited.counts.logged_rewards
+    if not audited.declared:
+        rewards = min(rewards[0], model.reward.min()), max(rewards[1], model.reward.max())
+    try:
+        solution = _solved(model, audited.discount)
+    except InputError as error:
+        raise InputError(f"model: {error}") from None
+    rows, start = matched.rows_of(solution.pairs), seen.start * (matched.state >= 0)
+    promised = solution.start_value
+    if start.any():
+        promised = float(start @ solution.values[matched.state] / start.sum())
+    origin = seen.pair_state[seen.outcome_pair]
+    followed = (rows[origin] == seen.outcome_pair) & ~seen.terminated & (audited.discount > 0)
+    reached = spread(seen.start > 0, origin[followed], seen.next_state[followed])
+    bounds = safe = None
+    if limits and audited.bounds:
+        bounds = audited.plausible.bounds(audited.discount, limits, rows)
+    if bounds and audited.proven:
+        taken = rows[reached & (rows >= 0)]
+        unrivalled = (np.diff(seen.first_pair) == 1)[seen.pair_state[taken]]
+        if audited.loss[taken].any() or bounds.start[1] < audited.proven.start[0] - 1e-9:
+            safe = False
+        elif len(taken) == reached.sum() and audited.certified[taken].any():
+            safe = bool((audited.certified[taken] | unrivalled).all()) or None
+    comparison = compare(audited.plausible, matched, rewards)
+    return SimulatorAudit(matched, comparison, promised, rows, reached, bounds, safe)

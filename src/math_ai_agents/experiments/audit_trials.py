@@ -1,0 +1,117 @@
+"""Auditing the audit: awkward logs from known worlds, and scoring against their exact values."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from math_ai_agents.compiled import compiled
+from math_ai_agents.experiments.audit import Audit
+from math_ai_agents.methods.solver import solve
+from math_ai_agents.worlds.building import from_columns
+from math_ai_agents.worlds.experience import Experience
+from math_ai_agents.worlds.logs import Log
+from math_ai_agents.worlds.sampler import Sampler, joined, make_sampler, reset, step
+from math_ai_agents.worlds.values import Label
+from math_ai_agents.worlds.world import World
+
+SLACK = 1e-8  # the exact values are only this exact
+
+
+@compiled(_nrt=False)
+def _chase_luck(
+    sampler: Sampler,
+    rng: Generator,
+    exploration: float,
+    max_steps: int,
+    learned: np.ndarray,
+    out: Experience,
+) -> None:
+    first, state, left = sampler.first_pair, 0, 0
+    values, visits = learned[0], learned[1]
+    for now in range(len(out.state)):
+        if left == 0:
+            state, left = reset(sampler, rng), max_steps
+        choices = first[state + 1] - first[state]
+        pair = first[state] + int(rng.random() * choices)
+        if rng.random() >= exploration:
+            for rival in range(first[state], first[state + 1]):
+                pair = rival if values[rival] > values[pair] else pair
+        next_state, reward, terminated = step(sampler, pair, rng)
+        later = 0.0 if terminated else values[first[next_state] : first[next_state + 1]].max()
+        visits[pair] += 1
+        values[pair] += (reward + 0.9 * later - values[pair]) / visits[pair] ** 0.7
+        left = 0 if terminated else left - 1
+        out.state[now], out.action[now], out.reward[now] = state, sampler.pair_action[pair], reward
+        out.next_state[now], out.terminated[now] = next_state, terminated
+        out.truncated[now], state = left == 0, next_state
+
+
+def learning_log(
+    world: World, steps: int, rng: Generator, exploration: float = 0.1, max_steps: int = 200
+) -> Log:
+    """The log of a Q-learner, whose counts depend on its luck. It drops what disappoints it."""
+    kinds = (np.int32, np.int32, np.float64, np.int32, np.bool_, np.bool_)
+    out = Experience._make(np.empty(steps, kind) for kind in kinds)
+    learned = np.zeros((2, world.n_pairs))
+    _chase_luck(make_sampler(world), rng, float(exploration), max_steps, learned, out)
+    return Log.from_experience(world.states, world.actions, out)
+
+
+def with_noise(log: Log, size: float, rng: Generator) -> Log:
+    """Each reward moved by a uniform number within ± `size`, which leaves every value as it was."""
+    steps = joined(log.experience())
+    noisy = steps._replace(reward=steps.reward + rng.uniform(-size, size, log.n_steps))
+    return replace(log, batches=[noisy._asdict()], has_action_probability=False)
+
+
+def blurred(log: Log, seen_as: Mapping[Label, Label]) -> Log:
+    """The log as it would be if some states were recorded under other states' names."""
+    names = [seen_as.get(name, name) for name in log.states]
+    kept = list(dict.fromkeys(names))
+    position, steps = np.array([kept.index(name) for name in names]), joined(log.experience())
+    steps = steps._replace(state=position[steps.state], next_state=position[steps.next_state])
+    return Log.from_experience(kept, log.actions, steps, notes=log.notes)
+
+
+def one_after_another(*logs: Log) -> Log:
+    """Logs with the same states and actions, as one."""
+    steps = [chunk for log in logs for chunk in log.experience()]
+    return Log.from_experience(logs[0].states, logs[0].actions, steps)
+
+
+class Score(NamedTuple):
+    covered: bool  # every bound on a state, an action and the start holds
+    certificates: int  # certified actions and proved losses
+    wrong: int  # those of them that are false
+
+
+def score(audited: Audit, world: World) -> Score:
+    """Judge an audit of a log that has the world's own positions, whatever its checks said."""
+    assert audited.limits, "there is nothing to score without a range"
+    seen, width = audited.counts.seen, len(world.actions)
+    keys = world.pair_state.astype(np.int64) * width + world.pair_action
+    logged = seen.pair_state.astype(np.int64) * width + seen.pair_action
+    allowed = np.isin(keys, logged) | seen.terminal[world.pair_state]
+    kept = allowed[world.outcome_pair]
+    pair = world.outcome_pair[kept]
+    outcomes = (world.next_state, world.probability, world.reward, world.terminated)
+    columns = (world.pair_state[pair], world.pair_action[pair], *(each[kept] for each in outcomes))
+    restricted = from_columns(world.states, world.actions, *columns, world.start)  # type: ignore
+    exact = solve(restricted, audited.discount, tolerance=SLACK / 10)
+    action_values = exact.action_values[np.searchsorted(keys[allowed], logged)]
+    bounds = audited.bounds or audited.plausible.bounds(audited.discount, audited.limits)
+    acted = ~seen.terminal
+    covered = all(
+        np.all((lower - SLACK <= value) & (value <= upper + SLACK))
+        for lower, value, upper in (
+            (bounds.start[0], exact.start_value, bounds.start[1]),
+            (bounds.lower[acted], exact.values[acted], bounds.upper[acted]),
+            (bounds.action_lower, action_values, bounds.action_upper),
+        )
+    )
+    loss = exact.values[seen.pair_state] - action_values
+    wrong = (audited.certified & (loss > SLACK)) | (audited.loss > loss + SLACK)
+    return Score(covered, int((audited.certified | (audited.loss > 0)).sum()), int(wrong.sum()))

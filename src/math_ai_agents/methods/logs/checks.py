@@ -1,0 +1,115 @@
+"""Testing the two assumptions: that the state is all that matters, and that the world stood still.
+
+Under both, each table of `contexts` is the same lottery in every context. A *view* splits the log
+by one kind of context, and asks whether some table differs across it, or all of them a little.
+What the agent chose is never tested, so a policy that changes is not a world that changes.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, xlogy
+
+from math_ai_agents.methods.logs.contexts import (
+    PERIOD,
+    PERIODS,
+    PREVIOUS_REWARD,
+    PREVIOUS_STEP,
+    STEP_NUMBER,
+    ContextCounts,
+)
+from math_ai_agents.worlds.values import Floats, Ints
+
+FALSE_ALARM = 0.005  # for each of the two checks
+MOST_REPORTED = 5
+
+# A view lists the edges of its contexts, as columns.
+MARKOV_VIEWS = [
+    np.arange(PREVIOUS_STEP, PREVIOUS_REWARD + 1),
+    np.arange(PREVIOUS_REWARD, STEP_NUMBER + 1),
+    np.arange(STEP_NUMBER, PERIOD + 1),
+]
+STATIONARY_VIEWS = [
+    *(PERIOD + np.array([0, cut, PERIODS]) for cut in (8, 4, 12, 1, 15)),
+    PERIOD + np.arange(PERIODS + 1),
+]
+
+
+class Discrepancy(NamedTuple):
+    """A symbol whose share in some columns differs most from its share in the view's others."""
+
+    symbol: int
+    columns: tuple[int, int]
+    steps: int
+    share: float
+    share_otherwise: float
+
+
+@dataclass(frozen=True)
+class Check:
+    p_value: float  # allows for every table and view that was looked at
+    tables: int  # those with data in two or more contexts; with none, nothing was tested
+    discrepancies: list[Discrepancy]  # the clearest first; empty if the check passed
+
+    @property
+    def passed(self) -> bool:
+        return self.p_value > FALSE_ALARM
+
+
+def disagreement(first: Ints, observed: Ints) -> tuple[Floats, Floats]:
+    """[table, context] -> how far it is from the pooled shares, and [table] -> degrees of freedom.
+
+    The likelihood-ratio statistic runs high on small counts, and Pearson's has a long tail on rare
+    prizes, so each context scores the smaller of the two. No degrees of freedom are taken off for
+    having estimated the shares: an agent that learns chooses its counts after seeing its luck,
+    which inflates the usual test.
+    """
+    sizes, totals = np.diff(first), observed.sum(axis=1)
+    steps = np.add.reduceat(observed, first[:-1])
+    pooled = totals / np.repeat(np.maximum(steps.sum(axis=1), 1), sizes)
+    expected = np.maximum(pooled[:, None] * np.repeat(steps, sizes, axis=0), 1e-300)
+    ratio = np.add.reduceat(2 * xlogy(observed, observed / expected), first[:-1])
+    pearson = np.add.reduceat((observed - expected) ** 2 / expected, first[:-1])
+    contexts, prizes = (steps > 0).sum(axis=1), np.add.reduceat(totals > 0, first[:-1], dtype=int)
+    return np.minimum(ratio, pearson), np.where(contexts > 1, contexts * (prizes - 1), 0)
+
+
+def _viewed(cells: Ints, edges: Ints) -> Ints:
+    return np.add.reduceat(cells[:, : edges[-1]], edges[:-1], axis=1)
+
+
+def _discrepancy(counted: ContextCounts, table: int, edges: Ints) -> Discrepancy:
+    first, last = counted.first[table : table + 2]
+    observed = _viewed(counted.cells[first:last], edges)
+    context = int(disagreement(np.array([0, last - first]), observed)[0].argmax())
+    inside, outside = observed[:, context], observed.sum(axis=1) - observed[:, context]
+    shares, others = inside / inside.sum(), outside / outside.sum()
+    prize = int((shares - others).argmax())
+    columns = int(edges[context]), int(edges[context + 1])
+    return Discrepancy(first + prize, columns, int(inside.sum()), shares[prize], others[prize])
+
+
+def run_check(counted: ContextCounts, views: list[Ints]) -> Check:
+    """Test each table alone, all outcomes together and all rewards together, in every view."""
+    if len(counted.cells) == 0:
+        return Check(1.0, 0, [])
+    chances, clarities, tested = [], [], np.zeros(len(counted.about_reward), bool)
+    for edges in views:
+        by_context, freedom = disagreement(counted.first, _viewed(counted.cells, edges))
+        score, live = by_context.sum(axis=1), freedom > 0
+        if live.any():
+            chances.append(live.sum() * chdtrc(freedom[live], score[live]).min())
+        for group in (live & counted.about_reward, live & ~counted.about_reward):
+            if group.sum() > 1:
+                chances.append(chdtrc(freedom[group].sum(), score[group].sum()))
+        clarities.append(np.sqrt(2 * np.maximum(score, 0)) - np.sqrt(2 * freedom))  # about normal
+        tested |= live
+    p_value = min(1.0, len(chances) * float(min(chances))) if chances else 1.0
+    clarity, found = np.array(clarities), []
+    if p_value <= FALSE_ALARM:
+        best = np.where(tested, clarity.max(axis=0), -np.inf)
+        for table in np.argsort(-best, kind="stable")[:MOST_REPORTED]:
+            if best[table] >= min(2.0, best.max()):
+                found.append(_discrepancy(counted, table, views[clarity[:, table].argmax()]))
+    return Check(p_value, int(tested.sum()), found)

@@ -1,0 +1,116 @@
+"""Holding a simulator against a log. States and actions are matched by name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import xlogy
+
+from math_ai_agents.errors import InputError, listed
+from math_ai_agents.methods.logs.numbering import packed
+from math_ai_agents.methods.logs.ranges import ROUNDING, Range
+from math_ai_agents.methods.logs.value_bounds import PlausibleWorlds
+from math_ai_agents.worlds.values import Bools, Floats, Ints, Label
+from math_ai_agents.worlds.world import World
+
+
+def _by_name(names: Sequence[Label], known: Sequence[Label]) -> Ints:
+    position = {str(name): index for index, name in enumerate(known)}
+    return np.array([position.get(str(name), -1) for name in names])
+
+
+def _find(keys: Ints, ascending: Ints) -> Ints:
+    place = np.minimum(np.searchsorted(ascending, keys), len(ascending) - 1)
+    return np.where(ascending[place] == keys, place, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """The log's states and rows in the simulator's numbering, or −1 where it lacks them."""
+
+    seen: World
+    model: World
+    state: Ints
+    pair: Ints
+
+    def rows_of(self, pairs: Ints) -> Ints:
+        """The simulator's policy, [its state] -> its pair, as [log's state] -> the log's row."""
+        wanted = pairs[self.state[self.seen.pair_state]]
+        taken = np.flatnonzero((self.pair >= 0) & (self.pair == wanted))
+        rows = np.full(self.seen.n_states, -1)
+        rows[self.seen.pair_state[taken]] = taken
+        return rows
+
+
+def match(seen: World, plain_names: Sequence[Label], model: World) -> Match:
+    """`plain_names` names each of the log's states without its memory."""
+    state, action = _by_name(plain_names, model.states), _by_name(seen.actions, model.actions)
+    keys = packed(state[seen.pair_state], action[seen.pair_action])  # negative if either is
+    pair = _find(keys, packed(model.pair_state, model.pair_action))
+    if (pair < 0).all():
+        raise InputError(
+            "model: it shares no (state, action) with the log, and they are matched by name. "
+            f"The log has the states {listed(dict.fromkeys(plain_names), 4)} and the actions "
+            f"{listed(seen.actions, 4)}; the model has {listed(model.states, 4)} and "
+            f"{listed(model.actions, 4)}."
+        )
+    return Match(seen, model, state, pair)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """An *event* is a logged outcome, or several that the simulator cannot tell apart."""
+
+    first_event: Ints  # row i has the events `first_event[i] : first_event[i + 1]`
+    outcome: Ints  # [event] -> one of its outcomes
+    logged: Floats  # [event] -> its share in the log
+    simulated: Floats  # [event] -> its probability in the simulator
+    wrong_outcomes: Bools  # [row]
+    wrong_reward: Bools  # [row]
+
+
+def _ends(model: World) -> Bools:
+    """[outcome] -> whether it ends the game, or enters a state that only loops and pays nothing."""
+    origin = model.pair_state[model.outcome_pair]
+    lively = np.zeros(model.n_states, bool)
+    lively[origin[(model.next_state != origin) | (model.reward != 0)]] = True
+    return model.terminated | ~lively[model.next_state]
+
+
+def compare(plausible: PlausibleWorlds, matched: Match, rewards: Range) -> Comparison:
+    """Which of the simulator's rows lie outside the log's balls.
+
+    A simulator often lists a mean in place of a random reward, so only a row's mean reward is
+    compared. That part alone needs the range.
+    """
+    counts, seen, model = plausible.counts, matched.seen, matched.model
+    arrival, ends = matched.state[seen.next_state], _ends(model)
+    absorbing = np.zeros(model.n_states + 1, bool)
+    absorbing[model.next_state[ends & ~model.terminated]] = True
+    ended, target = seen.terminated | absorbing[arrival], model.next_state
+    if (ended & (arrival < 0)).any():  # the log names its endings differently: compare them as one
+        arrival, target = np.where(ended, 0, arrival), np.where(ends, 0, target)
+    code = 2 * (arrival + 1) + ended
+    keys, outcome, event = np.unique(packed(seen.outcome_pair, code), True, True)
+    row = seen.outcome_pair[outcome]
+    offered, which = np.unique(packed(model.outcome_pair, 2 * (target + 1) + ends), False, True)
+    chance = np.append(np.bincount(which, model.probability), 0.0)
+    simulated = chance[_find(packed(matched.pair[row], keys & 0xFFFFFFFF), offered)]
+
+    first = np.searchsorted(row, np.arange(seen.n_pairs + 1))
+    repeats = np.bincount(event, counts.count - 1)
+    weight = repeats / np.maximum(np.add.reduceat(repeats, first[:-1]), 1)[row]
+    distance = np.add.reduceat(xlogy(weight, weight) - xlogy(weight, simulated), first[:-1])
+    impossible = np.logical_or.reduceat(simulated == 0, first[:-1])
+
+    lowest, highest = plausible.mean_rewards(rewards)
+    promised, slack = model.expected_reward[matched.pair], ROUNDING * max(map(abs, rewards))
+    known = matched.pair >= 0
+    return Comparison(
+        first,
+        outcome,
+        np.bincount(event, seen.probability),
+        simulated,
+        known & (impossible | (distance > plausible.radius)),
+        known & ((promised < lowest - slack) | (promised > highest + slack)),
+    )
