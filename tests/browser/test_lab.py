@@ -61,6 +61,11 @@ def test_a_visitor_without_the_token_gets_the_login_page(lab, page):
     assert "/login" in page.url and page.locator("#password_input").is_visible()
 
 
+def choose(page, menu, item):
+    page.get_by_role("menuitem", name=menu, exact=True).click()
+    page.locator(".lm-Menu").get_by_text(item, exact=True).click()
+
+
 def test_a_student_opens_runs_and_plays_with_chapter_14(lab, page):
     from playwright.sync_api import expect
 
@@ -71,19 +76,21 @@ def test_a_student_opens_runs_and_plays_with_chapter_14(lab, page):
     page.goto(lab.address._replace(path=f"/lab/tree/{CHAPTER}").geturl())
     notebook = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)")
     expect(page.locator(".jp-mod-current.lm-TabBar-tab")).to_contain_text("14-transition")
-    expect(notebook.locator(FIGURES).first).to_be_visible()
-    stored = notebook.locator(FIGURES).count()
+    stored = (lab.workspace / CHAPTER).read_bytes().count(b'"image/svg+xml"')
+    assert stored >= 2
+    expect(notebook.locator(FIGURES)).to_have_count(stored)
     expect(page.get_by_text("Mathematics of AI Agents | Idle")).to_be_visible()
 
-    for menu, item in [("Edit", "Clear Outputs of All Cells"), ("Run", "Run All Cells")]:
-        page.get_by_role("menuitem", name=menu, exact=True).click()
-        page.locator(".lm-Menu").get_by_text(item, exact=True).click()
+    choose(page, "Edit", "Clear Outputs of All Cells")
+    expect(notebook.locator(FIGURES)).to_have_count(0)
+    choose(page, "Run", "Run All Cells")
     cells = json.loads((lab.workspace / CHAPTER).read_bytes())["cells"]
     last = sum(cell["cell_type"] == "code" for cell in cells)
     expect(notebook.locator(".jp-CodeCell .jp-InputPrompt").last).to_have_text(f"[{last}]:")
     assert page.locator(".jp-Dialog, .Toastify__toast").count() == 0
     assert notebook.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
-    assert notebook.locator(FIGURES).count() >= stored >= 2
+    expect(notebook.locator(FIGURES)).to_have_count(stored)
+    expect(notebook.locator(FIGURES).last).to_be_visible()
 
     figure = notebook.locator(".widget-html-content img")
     before = figure.get_attribute("src")

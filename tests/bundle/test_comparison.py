@@ -66,6 +66,10 @@ def test_a_figure_is_held_to_its_labels_not_its_coordinates(kind, figure):
     assert "0.26" in differences(stored, showing(kind, figure(1.0, "bound 0.26")))[0]
 
 
+def test_text_that_mentions_a_figure_is_still_text():
+    assert differences(showing("text/plain", "<svg… 0.25"), showing("text/plain", "<svg… 0.26"))
+
+
 def test_a_picture_is_held_to_its_pixels():
     def picture(y, paper):
         image, file = Image.new("L", (40, 40), paper), io.BytesIO()

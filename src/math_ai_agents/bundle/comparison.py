@@ -69,11 +69,11 @@ def _wording(kind: str, content: Any) -> str:
     """What an output says. Of a figure that is its labels, since coordinates move with fonts."""
     if not isinstance(content, str):
         return json.dumps(content, indent=0, sort_keys=True)
-    if kind in ("image/svg+xml", "text/html", "text/markdown"):
-        content = _EMBEDDED_SVG.sub(lambda found: _labels(_decoded(found[1])), content)
     if kind == "image/svg+xml":
         return _labels(content)
-    return _INLINE_SVG.sub(lambda found: _labels(found[0]), content)
+    if kind == "text/html":
+        content = _INLINE_SVG.sub(lambda found: _labels(found[0]), content)
+    return _EMBEDDED_SVG.sub(lambda found: _labels(_decoded(found[1])), content)
 
 
 def _decoded(text: str) -> str:

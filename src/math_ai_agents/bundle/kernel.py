@@ -19,7 +19,7 @@ from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
 from math_ai_agents.bundle.location import enclosing_bundle
-from math_ai_agents.bundle.state import cache_environment, search_path, state_folder
+from math_ai_agents.bundle.state import STATE_FOLDER, cache_environment, search_path
 
 _MAX_SOCKET_FOLDER = 70  # A socket's whole path may have about 100 bytes.
 _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL")
@@ -124,7 +124,7 @@ def _manager(private: Path) -> Any:
 def _environment(private: Path, root: Path | None, threads: int) -> dict[str, str]:
     variables = {key: value for key, value in os.environ.items() if key not in _PERSONAL}
     if root:
-        variables |= cache_environment(state_folder(root) if os.access(root, os.W_OK) else private)
+        variables |= cache_environment(root / STATE_FOLDER if os.access(root, os.W_OK) else private)
     return variables | {
         **{f"{library}_NUM_THREADS": str(threads) for library in _THREAD_LIMITS},
         "IPYTHONDIR": str(private / "ipython"),

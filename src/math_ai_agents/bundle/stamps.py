@@ -89,7 +89,9 @@ def data_files(file: NotebookFile, read: set[Path], written: set[Path]) -> list[
     names = (
         Path(os.path.relpath(path, file.folder))
         for path in inputs - {file.path.resolve()}
-        if _is_readable(path) and not path.is_relative_to(library)
+        if _is_readable(path)
+        and not path.is_relative_to(library)
+        and path.drive == file.folder.drive
     )
     return [
         name.as_posix()
