@@ -139,7 +139,7 @@ def _dense_inverse(chain: Chain) -> Inverse:
 def _factors(matrix: Any, ordering: str) -> Any:
     from scipy.sparse.linalg import splu
 
-    # Pivoting on the diagonal is safe for these matrices, and never subtracts one flow from another.
+    # Pivoting on the diagonal is safe for these matrices, and subtracts no flow from another.
     return splu(
         matrix.tocsc(), permc_spec=ordering, diag_pivot_thresh=0, options={"SymmetricMode": True}
     )

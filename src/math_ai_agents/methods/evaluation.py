@@ -1,5 +1,6 @@
 """The exact value of a given policy: the solution of V = r + γPV."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,9 +40,27 @@ def policy_values(world: World, policy: Floats, discount: float) -> Floats:
     """
     reward = world.sum_by_state(policy * pair_summary(world).reward)
     if discount == 1:
-        idle = _idle_loops(world, policy, reward)
+        idle = idle_loops(world, policy)
         policy, reward = np.where(idle[world.pair_state], 0.0, policy), np.where(idle, 0.0, reward)
     return chain_values(discounted_chain(world, policy, discount), reward)
+
+
+def following(world: World, policy: Floats) -> World:
+    """The world in which each state has one action: to do as the policy does."""
+    used = np.flatnonzero((policy > 0)[world.outcome_pair])
+    pair, acting = world.outcome_pair[used], np.flatnonzero(~world.terminal)
+    first_outcome = np.append(np.searchsorted(world.pair_state[pair], acting), len(used))
+    return replace(
+        world,
+        actions=("follow the policy",),
+        first_pair=np.append(0, np.cumsum(~world.terminal)).astype(np.int32),
+        pair_action=np.zeros(len(acting), np.int32),
+        first_outcome=first_outcome.astype(np.int32),
+        probability=policy[pair] * world.probability[used],
+        next_state=world.next_state[used],
+        reward=world.reward[used],
+        terminated=world.terminated[used],
+    )
 
 
 def discounted_chain(world: World, policy: Floats, discount: float) -> Chain:
@@ -57,13 +76,14 @@ def discounted_chain(world: World, policy: Floats, discount: float) -> Chain:
     return Chain(origin[moved], arrival[moved], flow[moved], leak)
 
 
-def _idle_loops(world: World, policy: Floats, reward: Floats) -> Bools:
+def idle_loops(world: World, policy: Floats) -> Bools:
     """[state] -> whether the policy returns to it for ever. Refuses a loop that pays or costs."""
     endless = never_ending(world, policy)
     if not endless.any():
         return endless
-    loops = recurring(world, policy, endless)
-    noise = world.sum_by_state(policy * rounding(world) * pair_summary(world).reward_size)
+    loops, summary = recurring(world, policy, endless), pair_summary(world)
+    reward = world.sum_by_state(policy * summary.reward)
+    noise = world.sum_by_state(policy * rounding(world) * summary.reward_size)
     paying = loops & (np.abs(reward) > noise)
     if paying.any():
         state = int(paying.argmax())

@@ -70,7 +70,7 @@ def macqueen_bracket(backup: Backup, values: Floats, best: Floats, loss: float =
 
 
 def accumulated_bound(backup: Backup, values: Floats, pairs: Ints, tolerance: float) -> float:
-    """A bound that charges rounding only for the steps that a game lasts; infinite if none is found.
+    """A bound that charges rounding only for the steps that a game lasts; infinite if it fails.
 
     If every action's backup of V + A is below V + A, then V* ≤ V + A. If the policy's backup of
     V − B is above V − B, then V − B ≤ the policy's value ≤ V*. Both hold at any discount. The least

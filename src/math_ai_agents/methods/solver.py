@@ -128,7 +128,7 @@ def _solution(found: Plan, world: World, discount: float, tolerance: float) -> S
     if bound is not None and bound > tolerance:
         reason = (
             f"The tolerance of {tolerance:g} is finer than double precision can prove for values "
-            f"up to {np.abs(found.values).max():.3g} over this many steps. The bound is {bound:.2g}."
+            f"up to {np.abs(found.values).max():.3g} and games this long."
         )
     return Solution(
         found.values, bound, reason, found.method, found.pairs, world, discount, found.ahead

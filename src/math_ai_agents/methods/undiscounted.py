@@ -46,7 +46,7 @@ class Merged:
 
 
 def merge_idle_loops(world: World) -> Merged:
-    """Refuses a world with a loop that only gains, or a state from which no policy comes to rest."""
+    """Refuses a world with a loop that only gains, or a state from which nothing comes to rest."""
     summary = pair_summary(world)
     noise = rounding(world) * summary.reward_size
     component, inside = end_components(world, summary.reward >= -noise)
