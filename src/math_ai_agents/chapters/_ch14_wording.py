@@ -53,7 +53,7 @@ class Ladder:
 
     def name(self, scores: Floats) -> str:
         """The state with the largest score."""
-        return f"state {shown(self.states[scores[: len(self.states)].argmax()])}"
+        return f"state {shown(self.states[int(scores[: len(self.states)].argmax())])}"
 
 
 def _verdict(ladder: Ladder) -> str:

@@ -27,12 +27,18 @@ from math_ai_agents.inputs import (
     Inputs,
     PolicyInput,
     Slider,
-    StochasticMatrix,
     Vector,
     WorldInput,
+    reader,
 )
 from math_ai_agents.methods.envelope import envelope_history
-from math_ai_agents.methods.model_error import ModelError, Rows, declared_error, measured_error
+from math_ai_agents.methods.model_error import (
+    Matrix,
+    ModelError,
+    Rows,
+    declared_error,
+    measured_error,
+)
 from math_ai_agents.methods.value_bounds import (
     discounted_bound,
     finite_horizon_bound,
@@ -42,7 +48,7 @@ from math_ai_agents.methods.value_bounds import (
 from math_ai_agents.panels import thinned
 from math_ai_agents.report import Chapter, Findings, Skill, Unknown
 from math_ai_agents.worlds.policies import read_policy
-from math_ai_agents.worlds.values import Label
+from math_ai_agents.worlds.values import Floats, Label, as_probabilities
 from math_ai_agents.worlds.world import World
 
 MATRICES = ("true_transition", "model_transition", "rewards", "model_rewards")
@@ -51,6 +57,23 @@ FORMS = (
     "Give `model_transition` and `rewards`, with `true_transition` or `epsilon`; "
     "or give `model` and `policy`, with `truth` or `epsilon`."
 )
+
+
+def _read_transition(value: Any, where: str) -> Floats | World:
+    """A scipy sparse matrix is checked and kept as a world with one action, never made dense."""
+    if not hasattr(value, "tocsr"):
+        return as_probabilities(value, where, [2])
+    size = value.shape[0]
+    if value.shape != (size, size):
+        raise InputError(f"{where}: found shape {value.shape}; expected a square matrix.")
+    return World.from_state_action(np.zeros(size), value, np.arange(size), np.zeros(size))
+
+
+def _array(checked: Floats | World) -> Matrix:
+    return checked.continuation.copy() if isinstance(checked, World) else checked
+
+
+Transition = Annotated[Floats | World, *reader(_read_transition, "matrix whose rows sum to 1")]
 
 
 class BoundInputs(Inputs):
@@ -62,10 +85,10 @@ class BoundInputs(Inputs):
         "true_transition": ("epsilon", "reward_error"),
     }
 
-    true_transition: StochasticMatrix | None = Field(
+    true_transition: Transition | None = Field(
         None, description="P[state, next state] in the true world, under one fixed policy."
     )
-    model_transition: StochasticMatrix | None = Field(
+    model_transition: Transition | None = Field(
         None, description="Q[state, next state] in the model, under the same policy."
     )
     rewards: Vector | None = Field(None, description="What a step from each state pays.")
@@ -104,7 +127,7 @@ class BoundInputs(Inputs):
         for name in (truth, "model_rewards"):
             if {"reward_error", name} <= given:
                 raise InputError(f"reward_error: leave this out with `{name}`; it is measured.")
-        shapes = {name: getattr(self, name).shape for name in matrices}
+        shapes = {name: _array(getattr(self, name)).shape for name in matrices}
         for name, shape in shapes.items():
             size = shapes["model_transition"][0]
             if shape != (size,) * len(shape):
@@ -127,10 +150,12 @@ class Problem:
 
 def _from_matrices(inputs: Any) -> Problem:
     differ = inputs.model_rewards is not None
-    model = Rows(inputs.model_transition, inputs.model_rewards if differ else inputs.rewards)
+    model = Rows(
+        _array(inputs.model_transition), inputs.model_rewards if differ else inputs.rewards
+    )
     assumptions = ["One fixed policy is already folded into the transition probabilities."]
     if inputs.epsilon is None:
-        error = measured_error(model, Rows(inputs.true_transition, inputs.rewards))
+        error = measured_error(model, Rows(_array(inputs.true_transition), inputs.rewards))
     else:
         assumptions.append("ε is declared, not checked. The truth has just the model's states.")
         if differ:  # the rewards are measured, though the rows are not

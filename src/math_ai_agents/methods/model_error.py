@@ -84,13 +84,14 @@ def row_distances(truth: Matrix, model: Matrix) -> Floats:
 def measured_error(model: Rows, truth: Rows, ends: bool = False) -> ModelError:
     """The error of a model whose truth is known. `ends` says that a game may end."""
     rewards = np.concatenate([model.reward, truth.reward, [0.0] * ends])
+    model, truth = _compact(model), _compact(truth)
     return ModelError(
-        model=_compact(model),
+        model=model,
         distance=row_distances(truth.transition, model.transition),
         reward_difference=np.abs(truth.reward - model.reward),
         least=float(rewards.min()),
         most=float(rewards.max()),
-        truth=_compact(truth),
+        truth=truth,
     )
 
 
