@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 MEMORY_LIMIT = "900MB"
 MAX_THREADS = 4  # each needs its own buffers, within the one memory limit
-SMALL_FILE_BYTES = 1 << 22  # Python reads this much in the time that compiled code takes to start
+SMALL_FILE_BYTES = 1 << 20  # Python reads this much in about the time that DuckDB takes to start
 
 
 class UnreadableError(Exception):
