@@ -210,15 +210,16 @@ def reordered(table: Table, discount: float, order: Ints, place: Ints) -> Table:
 
 
 @compiled
-def in_place_sweep(table: Table, values: Floats) -> tuple[float, float]:
+def in_place_sweep(table: Table, values: Floats, reverse: bool) -> tuple[float, float]:
     """One Gauss–Seidel sweep of a `reordered` table. Returns the largest |change| and |value|."""
     first_pair, first_outcome, next_state, chance, reward = table
     change = size = 0.0
-    for state in range(len(values)):
-        if first_pair[state] == first_pair[state + 1]:
+    for turn in range(len(values)):
+        state = np.uint64(len(values) - 1 - turn if reverse else turn)
+        if first_pair[state] == first_pair[state + _ONE]:
             continue
         top = -np.inf
-        for pair in range(first_pair[state], first_pair[state + 1]):
+        for pair in range(first_pair[state], first_pair[state + _ONE]):
             first, last = first_outcome[pair], first_outcome[pair + _ONE]
             top = max(top, reward[pair] + _mean(next_state, chance, first, last, values))
         change, size = max(change, abs(top - values[state])), max(size, abs(top))

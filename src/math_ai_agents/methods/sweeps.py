@@ -14,13 +14,15 @@ from math_ai_agents.methods.backups import Backup
 from math_ai_agents.methods.optimality_bounds import Bracket, macqueen_bracket
 from math_ai_agents.progress import report_progress
 from math_ai_agents.worlds.pair_summary import pair_summary
-from math_ai_agents.worlds.values import Floats, Ints
+from math_ai_agents.worlds.values import Bools, Floats, Ints
 from math_ai_agents.worlds.world import World
 
 Estimate = tuple[Bracket, Ints, str]
 
 # Past this many sweeps, policy iteration with exact evaluation is likely to be quicker.
 _PATIENCE = 2_000
+# A dozen steps reach about 300 cells of a plane grid. A world with this many near by mixes fast.
+_WIDE = 1_000
 
 
 def estimates(backup: Backup, tolerance: float) -> Iterator[Estimate]:
@@ -31,11 +33,21 @@ def estimates(backup: Backup, tolerance: float) -> Iterator[Estimate]:
         chance = np.where(world.terminated, 0.0, chance)
     indices = (world.first_pair, world.first_outcome, world.next_state)
     table = _frozen(*(each.view(np.uint32) for each in indices), chance, backup.reward)
-    methods = [_modified_policy_iteration, _gauss_seidel]
-    if not _spreads_quickly(world) and (backup.can_end or _has_absorbing_action(world)):
-        methods.reverse()
-    for method in methods:
-        yield from method(backup, table, tolerance)
+    nearby = _nearby_states(world)
+    if nearby > min(world.n_states // 2, _WIDE):
+        yield from _modified_policy_iteration(backup, table, tolerance, _PATIENCE)
+        return
+    # Exact evaluation is cheap along a corridor, so there the sweeps are given less time.
+    patience, staying = min(max(6 * nearby, 300), _PATIENCE), _staying_pairs(world)
+    absorbing = np.any(
+        world.sum_by_state(staying * 1.0) >= np.maximum(np.diff(world.first_pair), 1)
+    )
+    if not (backup.can_end or absorbing):
+        yield from _modified_policy_iteration(
+            backup, table, tolerance, min(4 * patience, _PATIENCE)
+        )
+    if backup.can_end or staying.any():
+        yield from _gauss_seidel(backup, table, tolerance, patience)
 
 
 def _frozen(*arrays: np.ndarray) -> loops.Table:
@@ -46,31 +58,29 @@ def _frozen(*arrays: np.ndarray) -> loops.Table:
     return views
 
 
-def _spreads_quickly(world: World) -> bool:
-    """Whether a dozen steps from a typical state can reach far more states than on a plane grid."""
-    enough = min(world.n_states // 2, 1_000)
-    acting = np.flatnonzero(~world.terminal)
-    frontier = [int(acting[len(acting) // 3])]
-    seen = set(frontier)
+def _nearby_states(world: World) -> int:
+    """How many states a dozen steps can reach from a typical one, counting just past `_WIDE`."""
+    state = int(np.searchsorted(world.first_pair, world.n_pairs // 3, "right")) - 1
+    frontier, seen = [state], {state}
     for _ in range(12):
         before = seen.copy()
         for state in frontier:
             first, last = world.first_outcome[world.first_pair[state : state + 2]]
-            seen.update(world.next_state[first : min(last, first + 2 * enough)].tolist())
-            if len(seen) > enough:
-                return True
+            seen.update(world.next_state[first : min(last, first + 2 * _WIDE)].tolist())
+            if len(seen) > min(world.n_states // 2, _WIDE):
+                return len(seen)
         frontier = list(seen - before)
-    return False
+    return len(seen)
 
 
-def _has_absorbing_action(world: World) -> bool:
-    """Whether a state can be stayed in for good, which is how a goal is written in arrays."""
-    certain = np.flatnonzero(np.diff(world.first_outcome) == 1)
-    return bool(np.any(world.next_state[world.first_outcome[certain]] == world.pair_state[certain]))
+def _staying_pairs(world: World) -> Bools:
+    """[pair] -> whether it certainly stays put, which is how a goal is written in arrays."""
+    lands = world.next_state[world.first_outcome[:-1]]
+    return (np.diff(world.first_outcome) == 1) & (lands == world.pair_state)
 
 
 def _modified_policy_iteration(
-    backup: Backup, table: loops.Table, tolerance: float
+    backup: Backup, table: loops.Table, tolerance: float, patience: int
 ) -> Iterator[Estimate]:
     """For worlds that mix fast: sweep with one policy, then let the other actions challenge it."""
     world, discount, full = backup.world, backup.discount, pair_summary(backup.world).full
@@ -78,8 +88,8 @@ def _modified_policy_iteration(
     policy = table, full, rows, discount
     ceiling, rise, challenged = backup.reward.copy(), 0.0, np.zeros(world.n_states)
     values, best = rows[-1].copy(), np.empty(world.n_states)
-    wanted, sweeps = float(np.ptp(values)) / 4, 0
-    while sweeps < _PATIENCE:
+    wanted, sweeps, milestone = float(np.ptp(values)) / 4, 0, (0, math.inf)
+    while sweeps < patience:
         values, best, taken = _follow(policy, backup.can_end, values, best, wanted)
         sweeps += taken + 4
         # No Q can have risen by more than the discounted largest rise in V, and rounding.
@@ -92,9 +102,20 @@ def _modified_policy_iteration(
         report_progress(f"sweep {sweeps}: the error is at most {bracket.error_bound:.2g}")
         yield bracket, rows[0], "modified policy iteration"
         # Values need be no more settled than the policy is, nor than the tolerance asks.
-        unsettled = bracket.spread * len(switched) / world.n_states
-        wanted = max(unsettled, tolerance * (1 - discount), bracket.slack / 2)
+        final = max(tolerance * (1 - discount), bracket.slack / 2)
+        wanted = max(bracket.spread * len(switched) / world.n_states, final)
+        if sweeps >= milestone[0] + 100:
+            if _sweeps_left(sweeps - milestone[0], milestone[1], bracket.spread, final) > patience:
+                return
+            milestone = sweeps, bracket.spread
         challenged, values, best = values, best, challenged
+
+
+def _sweeps_left(taken: int, before: float, now: float, final: float) -> float:
+    """How many more would reach `final`, at the rate that went from `before` to `now`."""
+    if now <= final:
+        return 0.0
+    return taken * math.log(now / final) / math.log(before / now) if now < before else math.inf
 
 
 def _best_paying_rows(table: loops.Table, full: bool) -> loops.Rows:
@@ -135,11 +156,14 @@ def _extrapolate(values: Floats, change: Floats, earlier: Floats, spread: float)
         values += change * (share / (1 - share))
 
 
-def _gauss_seidel(backup: Backup, table: loops.Table, tolerance: float) -> Iterator[Estimate]:
+def _gauss_seidel(
+    backup: Backup, table: loops.Table, tolerance: float, patience: int
+) -> Iterator[Estimate]:
     """For worlds with distant goals: update in place, outwards from the best states.
 
     The values start too low, so that each state prefers the neighbours that were just updated.
-    Then one sweep carries news of a goal across the whole world.
+    Then one sweep carries news of a goal across the whole world. Every eighth runs inwards, for
+    news of any lesser goal.
     """
     world, discount = backup.world, backup.discount
     floor = min(backup.best(backup.reward).min(), 0.0) / (1 - discount)
@@ -149,8 +173,8 @@ def _gauss_seidel(backup: Backup, table: loops.Table, tolerance: float) -> Itera
     place[order] = np.arange(len(order))
     ordered = loops.reordered(table, discount, order, place)
     values, next_check = np.where(world.terminal, 0.0, floor)[order], 0
-    for sweep in range(1, _PATIENCE + 1):
-        change, size = loops.in_place_sweep(ordered, values)
+    for sweep in range(1, patience + 1):
+        change, size = loops.in_place_sweep(ordered, values, sweep % 8 == 0)
         report_progress(f"sweep {sweep}: the values moved by at most {change:.2g}")
         wanted = max(0.9 * tolerance * (1 - discount), backup.worst_rounding * size)
         if change <= wanted and sweep >= next_check:

@@ -47,15 +47,21 @@ def from_arrays(transition: Any, reward: Any, start: Any = None) -> World:
     check_size(n_states, counts.sum())
     rewards = rewards.reshape(rewards.shape + (1,) * (3 - rewards.ndim))
     pair_state, pair_action = np.nonzero(available)
+    everything = counts.sum() == chances.size
+
+    def of_outcomes(array: Any) -> Any:
+        spread = np.broadcast_to(array, chances.shape)
+        return spread.flatten() if everything else spread[listed]
+
     world = from_pairs(
         range(n_states),
         range(n_actions),
         pair_state,
         pair_action,
         np.append(0, np.cumsum(counts)),
-        np.broadcast_to(np.arange(n_states, dtype=np.int32), chances.shape)[listed],
-        chances[listed],
-        np.broadcast_to(rewards, chances.shape)[listed],
+        of_outcomes(np.arange(n_states, dtype=np.int32)),
+        of_outcomes(chances),
+        of_outcomes(rewards),
         np.zeros(counts.sum(), bool),
         start,
     )

@@ -148,26 +148,43 @@ def _rescale_rows(world: World) -> None:
 def _without_idle_outcomes(world: World) -> World:
     """Drop impossible outcomes, and add each repeated one to its first listing."""
     probability, next_state = world.probability, world.next_state
-    rising = next_state[1:] > next_state[:-1]
-    rising[world.first_outcome[1:-1] - 1] = True
-    if not rising.all():  # otherwise no row names a successor twice
-        columns = (world.terminated, world.reward, next_state, world.outcome_pair)
+    doubtful = _in_rows_with_repeats(world)
+    if doubtful.size:
+        pair = np.searchsorted(world.first_outcome, doubtful, "right")
+        columns = (*(c[doubtful] for c in (world.terminated, world.reward, next_state)), pair)
         order = np.lexsort(columns)
         differs = np.any([c[order[1:]] != c[order[:-1]] for c in columns], axis=0)
-        heads = np.flatnonzero(np.append(True, differs))
-        probability = np.zeros_like(probability)
-        probability[order[heads]] = np.add.reduceat(world.probability[order], heads)
+        heads, outcomes = np.flatnonzero(np.append(True, differs)), doubtful[order]
+        totals = np.add.reduceat(probability[outcomes], heads)
+        probability[outcomes] = 0
+        probability[outcomes[heads]] = totals
     if probability.all():
         return world
     keep = probability > 0
     return replace(
         world,
-        first_outcome=np.append(0, np.cumsum(keep))[world.first_outcome].astype(np.int32),
+        first_outcome=world.first_outcome
+        - np.searchsorted(np.flatnonzero(~keep), world.first_outcome).astype(np.int32),
         probability=probability[keep],
         next_state=next_state[keep],
         reward=world.reward[keep],
         terminated=world.terminated[keep],
     )
+
+
+def _in_rows_with_repeats(world: World) -> Ints:
+    """The outcomes of the pairs that name some successor twice."""
+    next_state, counts = world.next_state, np.diff(world.first_outcome)
+    rising = next_state[1:] > next_state[:-1]
+    rising[world.first_outcome[1:-1] - 1] = True
+    if rising.all():
+        return np.empty(0, int)
+    key = np.repeat(np.arange(world.n_pairs, dtype=np.int64) * world.n_states, counts)
+    key += next_state
+    key.sort()
+    repeats = np.zeros(world.n_pairs, bool)
+    repeats[key[1:][key[1:] == key[:-1]] // world.n_states] = True
+    return np.flatnonzero(np.repeat(repeats, counts))
 
 
 def _refuse_dead_ends(world: World) -> None:
