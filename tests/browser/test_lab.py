@@ -86,7 +86,8 @@ def test_a_student_opens_runs_and_plays_with_chapter_14(lab, page):
     choose(page, "Run", "Run All Cells")
     cells = json.loads((lab.workspace / CHAPTER).read_bytes())["cells"]
     last = sum(cell["cell_type"] == "code" for cell in cells)
-    expect(notebook.locator(".jp-CodeCell .jp-InputPrompt").last).to_have_text(f"[{last}]:")
+    prompt = notebook.locator(".jp-CodeCell .jp-InputPrompt").last
+    expect(prompt).to_have_text(f"[{last}]:", timeout=300_000)  # A first run also compiles.
     assert page.locator(".jp-Dialog, .Toastify__toast").count() == 0
     assert notebook.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
     expect(notebook.locator(FIGURES)).to_have_count(stored)
