@@ -137,7 +137,7 @@ def interpretation(ladder: Ladder) -> list[str]:
 def _envelope_panel(ladder: Ladder) -> Plot:
     """With no truth there is no error to measure, so show where it could lie."""
     envelope = ladder.envelope
-    picked = largest((envelope.below + envelope.above)[: len(ladder.states)])
+    picked = largest((envelope.below + envelope.above)[: len(ladder.states)], 16)
     x, values = np.arange(len(picked)), envelope.model[picked]
     lower, upper = values - envelope.below[picked], values + envelope.above[picked]
     series = [

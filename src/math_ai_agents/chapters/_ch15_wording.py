@@ -8,7 +8,7 @@ import numpy as np
 from math_ai_agents.errors import listed, shown
 from math_ai_agents.experiments.certification import Certification
 from math_ai_agents.methods.value_bounds import finite_horizon_bound
-from math_ai_agents.panels import MAX_NAMED, Grid, Panel, Plot, Series, largest, thinned, world_grid
+from math_ai_agents.panels import Grid, Panel, Plot, Series, largest, thinned, world_grid
 from math_ai_agents.worlds.values import Bools, Ints
 
 # In the order that gives each a fitting colour from the palette.
@@ -34,7 +34,7 @@ def _status(found: Certification, rows: Any) -> Ints:
     return np.select([table[rows] for table in tables], [FLIPS, EQUATION, ENVELOPE, TIE], OPEN)
 
 
-def rows_to_show(found: Certification, most: int) -> Ints:
+def rows_to_show(found: Certification, most: int = 16) -> Ints:
     """Acting states with a choice. Where not all fit, each kind of result gets its turn."""
     choice = _has_choice(found)
     candidates = np.flatnonzero(choice if choice.any() else ~choice)
@@ -174,7 +174,7 @@ def _loss_panel(found: Certification) -> Plot:
 
 def panels(found: Certification) -> list[Panel]:
     """Where and when the action is certified, by how much, and what the rest can cost."""
-    world, picked, rows = found.world, rows_to_show(found, MAX_NAMED), thinned(found.horizon, 60)
+    world, picked, rows = found.world, rows_to_show(found), thinned(found.horizon, 60)
     names, choice = [world.states[state] for state in found.acting[picked]], _has_choice(found)
     axis = "state" if len(picked) >= choice.sum() else "state (some of each result)"
     return [

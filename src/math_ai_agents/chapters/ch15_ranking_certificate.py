@@ -134,7 +134,7 @@ def evaluate(inputs: RankingInputs) -> Findings:
     world = inputs.model
     error = world_error(world, inputs.truth, inputs.epsilon, inputs.reward_error)
     found = certify(world, error, inputs.discount, inputs.max_horizon)
-    quantities, shown = _quantities(found, inputs.discount), rows_to_show(found, 16)
+    quantities, shown = _quantities(found, inputs.discount), rows_to_show(found)
     measured = () if inputs.truth is None else ("true_action",)
     return Findings(
         quantities=quantities | {"decisions": Gaps(quantities["decisions"], NOT_NEEDED)},
