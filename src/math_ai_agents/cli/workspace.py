@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def _report(what: str, folder: Path, copied: "Copied") -> None:
     counts = ", ".join(f"{len(names)} {fate}" for fate, names in vars(copied).items() if names)
-    print(f"{what} in {printable(folder)}. Files: {counts or 'none'}.")
+    print(f"{what} in {printable(folder.expanduser().resolve())} (files: {counts or 'none'})")
     if copied.kept:
         print("These differ from ours and stay as they are. To get ours, rename yours and repeat:")
         for name in copied.kept:
