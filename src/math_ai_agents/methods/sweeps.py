@@ -177,7 +177,7 @@ def _gauss_seidel(
         change, size = loops.in_place_sweep(ordered, values, sweep % 8 == 0)
         report_progress(f"sweep {sweep}: the values moved by at most {change:.2g}")
         wanted = max(0.9 * tolerance * (1 - discount), backup.worst_rounding * size)
-        if change <= wanted and sweep >= next_check:
+        if (change <= wanted and sweep >= next_check) or sweep == patience:
             current, next_check = values[place], sweep + 10
             action_values = backup(current)
             bracket = macqueen_bracket(backup, current, backup.best(action_values))
