@@ -132,7 +132,7 @@ LESSON = {
     "'Matplotlib is building the font cache; this may take a moment.')",
     "widget": "import ipywidgets; ipywidgets.IntSlider(3)",
     "expected": ("int('x')", "raises-exception"),
-    "writes": "import time; _ = open('result.txt', 'w').write(str(time.time()))",
+    "writes": "import time; left_open = open('result.txt', 'w'); left_open.write(str(time.time()));",
 }
 
 
@@ -177,6 +177,10 @@ def test_text_is_utf8_with_lf_in_any_locale(lesson):
 def test_a_stream_is_stored_whole_and_once(lesson):
     (output,) = lesson.cells["chunks"].outputs
     assert output.text == "".join(f"{i}\n" for i in range(3_000))
+
+
+def test_a_file_left_open_is_flushed(lesson):
+    assert float(lesson.path.with_name("result.txt").read_text()) > 0
 
 
 def test_stored_outputs_hold_nothing_of_this_run(lesson):

@@ -4,6 +4,8 @@ It is run by its path and imports nothing of the library, so that the notebook c
 Arguments: the journal, the folder whose files count, and then ipykernel's.
 """
 
+import atexit
+import gc
 import json
 import logging
 import os
@@ -48,6 +50,8 @@ def main() -> None:
         lambda record: "building the font cache" not in record.getMessage()
     )
     keep_journal(*sys.argv[1:3])
+    # Sweeping numba's and matplotlib's objects for cycles would add half a second to the exit.
+    atexit.register(gc.freeze)
     application.start()
 
 
