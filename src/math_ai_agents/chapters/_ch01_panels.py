@@ -12,15 +12,14 @@ from math_ai_agents.panels import (
     Grid,
     Panel,
     Plot,
+    Rule,
     Scale,
     Series,
-    largest,
     thinned,
     world_grid,
 )
 from math_ai_agents.progress import report_progress
 from math_ai_agents.worlds.values import Floats, Ints
-from math_ai_agents.worlds.world import World
 
 MAX_SWEEPS = 5_000
 MAX_WORK = 50_000_000  # sweeps × outcomes
@@ -51,6 +50,8 @@ def traced(solution: Solution, tolerance: float, horizon: int | None) -> Trace:
     most = min(most, MAX_SWEEPS, max(EARLY_SWEEPS, MAX_WORK // len(world.probability)))
     loop = value_iteration(world, solution.discount, -1 if horizon else tolerance)
     states, before, rows, early = thinned(world.n_states, 60), np.zeros(world.n_states), [], []
+    if world.n_states > MAX_NAMED:
+        states = np.argsort(solution.values, kind="stable")[states]
     for sweep, values in enumerate(islice(loop, most), 1):
         report_progress(f"the textbook loop: sweep {sweep} of at most {most}")
         residual, error = np.abs(values - before).max(), np.abs(values - solution.values).max()
@@ -71,15 +72,15 @@ def panels(
         "The first sweeps",
         VALUE,
         trace.early,
-        x_label="state",
+        x_label="state" if world.n_states <= MAX_NAMED else "state, from least to most valuable",
         y_label="sweep",
         x_names=[world.states[state] for state in trace.states],
         y_names=list(range(1, len(trace.early) + 1)),
     )
     settling = _by_horizon(trace) if horizon else _convergence(trace, valued.discount)
     drawn = [_values(valued, best), spreading, settling]
-    if gap is not None and not np.isnan(gap).all():
-        drawn.append(_gaps(world, gap))
+    if best is not None and gap is not None and not np.isnan(gap).all():
+        drawn.append(_gaps(best, gap))
     return drawn
 
 
@@ -92,11 +93,9 @@ def _values(valued: Solution, best: Solution | None) -> Panel:
     kept, few = thinned(world.n_states), world.n_states <= MAX_NAMED
     beside = best is not None and not optimal
     label = "the policy" * beside
-    series = [Series(label, kept, valued.values[kept], "exact", "bars" if few else "line")]
+    series = [Series(label, kept, valued.values[kept], "exact", "bars" if few else "points")]
     if best is not None and beside:
-        series.append(
-            Series("optimal", kept, best.values[kept], "exact", "points" if few else "line")
-        )
+        series.append(Series("optimal", kept, best.values[kept], "exact", "points"))
     if few:
         return Plot(title, "state", VALUE, series, x_names=list(world.states))
     return Plot(title, "state, by position from 0", VALUE, series)
@@ -116,7 +115,11 @@ def _convergence(trace: Trace, discount: float) -> Plot:
         bounds = [residual_bound(residual, discount) for residual in residuals]
         series.append(Series("bound", kept + 1, bounds, "bound"))
     unit = "largest over states (reward units)"
-    return Plot("How the textbook loop settles", "sweep", unit, series, y_scale=scale)
+    exact = [
+        Rule("error reaches 0", at + 1, "x", "exact")
+        for at in np.flatnonzero(trace.errors == 0)[:1]
+    ]
+    return Plot("How the textbook loop settles", "sweep", unit, series, exact, y_scale=scale)
 
 
 def _by_horizon(trace: Trace) -> Plot:
@@ -126,14 +129,21 @@ def _by_horizon(trace: Trace) -> Plot:
     return Plot("The start's value, by horizon", "rewards counted", VALUE, [series])
 
 
-def _gaps(world: World, gap: Floats) -> Panel:
-    title, unit = "The best action's lead", "action gap (reward units)"
+def _gaps(best: Solution, gap: Floats) -> Panel:
+    world, title, unit = best.world, "The best action's lead", "action gap (reward units)"
     if world.layout is not None:
         return world_grid(world, title, unit, gap)
-    if np.count_nonzero(~np.isnan(gap)) > MAX_NAMED:
-        kept = thinned(world.n_states)
-        series = Series("", kept, gap[kept], "exact", "points")
-        return Plot(title, "state, by position from 0", unit, [series])
-    picked = largest(gap)
-    series = Series("", np.arange(len(picked)), gap[picked], "exact", "bars")
-    return Plot(title, "state", unit, [series], x_names=[world.states[s] for s in picked])
+    choosing = np.flatnonzero(~np.isnan(gap))
+    if len(choosing) > MAX_NAMED:
+        kept = choosing[thinned(len(choosing))]
+        scatter = [Series("", kept, gap[kept], "exact", "points")]
+        return Plot(title, "state, by position from 0", unit, scatter)
+    x, winner = np.arange(len(choosing)), world.pair_action[best.pairs[choosing]]
+    groups = {str(world.actions[action]): winner == action for action in np.unique(winner)}
+    if len(groups) > 5:  # too many to tell apart by colour
+        groups = {"": np.ones(len(x), bool)}
+    series = [
+        Series(name, x[at], gap[choosing[at]], "exact", "points") for name, at in groups.items()
+    ]
+    names = [world.states[state] for state in choosing]
+    return Plot(title, "state", unit, series, x_names=names, y_range=(0, None))

@@ -14,6 +14,7 @@ from pydantic import Field
 from math_ai_agents.chapters._ch01_panels import Trace, panels, traced
 from math_ai_agents.errors import InputError, listed, shown
 from math_ai_agents.inputs import Discount, Inputs, Menu, PolicyInput, Slider, WorldInput
+from math_ai_agents.methods.end_components import end_components
 from math_ai_agents.methods.evaluation import following, idle_loops
 from math_ai_agents.methods.improvement import ending, endless
 from math_ai_agents.methods.reachability import first_pairs, never_ending, reachable
@@ -25,7 +26,7 @@ from math_ai_agents.worlds.policies import read_policy
 from math_ai_agents.worlds.values import Floats
 
 WORLDS = ("asteroid-hop", "grid-5x5", "gambler", "slippery-grid", "gymnasium:FrozenLake-v1")
-REPORTED_TOLERANCE = 1e-10  # reports print ten digits, so they are worked out whatever was asked
+REPORTED_TOLERANCE = 1e-10  # a report prints ten digits, however loose the tolerance
 POLICY_ITERATION_OUTCOMES = 20_000
 POLICY_ITERATION_ROUNDS = 60
 NO_RUNNER_UP = "The state is terminal, or has only one action."
@@ -184,16 +185,22 @@ def _on_the_actions(answer: Answer, best: Solution, gap: Floats) -> str:
             f"The closest call{' elsewhere' * bool(len(tied))} is at {answer.name(close)}, where "
             f"{shown(best.optimal_actions[close][0])} wins by {gap[close]:.3g}."
         )
-    if best.discount == 1 and horizon is None and len(tied):
+    if best.discount == 1 and horizon is None and len(tied) and _ties_can_stall(best):
         sentences.append(
-            "At discount 1 a tied action may only put things off, and taking it every time can "
-            "earn less. `optimal_policy` is a choice among the ties that earns these values."
+            "Some tied actions only put things off, and a policy that keeps taking them never "
+            "ends. `optimal_policy` is a choice among the ties that earns these values."
         )
     if horizon is None and answer.policy is None and world.terminated.any():
         stuck = np.flatnonzero(endless(world, best.pairs) & (world.start > 0))
         if len(stuck):
             sentences.append(f"This best policy never ends from {answer.name(stuck[0])}.")
     return " ".join(sentences)
+
+
+def _ties_can_stall(best: Solution) -> bool:
+    """Whether best actions can go round for ever among states that are worth something."""
+    _, inside = end_components(best.world, best.optimal_pairs)
+    return bool(best.values[best.world.pair_state[inside]].any())
 
 
 def _on_the_policy(answer: Answer, policy: Floats) -> str:
@@ -226,8 +233,8 @@ def _on_the_textbook(answer: Answer, by_policies: dict[str, Any] | Unknown) -> s
     if not isinstance(by_policies, Unknown):
         rounds, difference = by_policies["rounds"], by_policies["difference"]
         agrees = difference <= max(inputs.tolerance, 1e-9 * np.abs(answer.valued.values).max())
-        outcome = "reaches the same values" if agrees else f"stops {difference:.3g} away from them"
-        text += f" Policy iteration {outcome} in {rounds} round{'s' * (rounds > 1)}."
+        outcome = "on the same values" if agrees else f"with a measured error of {difference:.2g}"
+        text += f" Policy iteration stops after {rounds} round{'s' * (rounds > 1)}, {outcome}."
     return text
 
 

@@ -103,7 +103,7 @@ def _refined(chain: Chain, reward: Floats, inverse: Inverse) -> Floats | None:
         if change == 0 or change / last * change <= EPSILON * scale:  # what the next would be
             return values
         if not change < last / 2:  # either the rounding in the residual is all that is left, or not
-            return values if change <= 1e-10 * scale else None
+            return values if change <= 1e-12 * inverse(np.abs(reward)).max() else None
         last = change
 
 

@@ -1,6 +1,6 @@
-"""Two proofs of how far some values lie from V*, and from the value of their policy.
+"""Three proofs of how far some values lie from V*, and from the value of their policy.
 
-Neither trusts the method that found the values, and both count floating-point rounding.
+None trusts the method that found the values, and all count floating-point rounding.
 """
 
 import math
@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from math_ai_agents.methods.backups import EPSILON, TINY, Backup, chosen, rounding
+from math_ai_agents.methods.backups import EPSILON, TINY, Backup, chosen, largest, rounding
 from math_ai_agents.methods.chain_values import TooSlowToEnd, chain_values
 from math_ai_agents.methods.evaluation import discounted_chain
 from math_ai_agents.methods.improvement import Unbounded, improving_policies
@@ -95,6 +95,24 @@ def accumulated_bound(backup: Backup, values: Floats, pairs: Ints, tolerance: fl
         if bound <= tolerance or (backup.discount < 1 and bound < math.inf):
             break
     return bound
+
+
+def step_cost_bound(backup: Backup, values: Floats, pairs: Ints) -> float:
+    """`accumulated_bound` with no equations to solve, for worlds in which every step costs.
+
+    There a state's distance below the best value falls with every good step, so a small multiple
+    of that distance can serve as both A and B. It is infinite if the checks fail.
+    """
+    world, taken = backup.world, pairs[pairs >= 0]
+    advantage, noise = _advantages(backup, values)
+    advantage[taken] = np.abs(advantage[taken])
+    owed = advantage + noise
+    distance = 2 * max(values.max(), 0) + largest(values) / 2 - values
+    progress = distance[world.pair_state] - world.continuation @ (backup.discount * distance)
+    if not np.all(progress[owed > 0] > 0):
+        return math.inf
+    cover = 2 * (owed[owed > 0] / progress[owed > 0]).max() * distance
+    return float(cover.max()) if _covered(backup, owed, cover).all() else math.inf
 
 
 def _advantages(backup: Backup, values: Floats) -> tuple[Floats, Floats]:

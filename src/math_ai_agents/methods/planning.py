@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from math_ai_agents.methods.backups import Backup, chosen
+from math_ai_agents.methods.backups import EPSILON, Backup, chosen, largest
 from math_ai_agents.methods.improvement import ending, improving_policies
-from math_ai_agents.methods.optimality_bounds import accumulated_bound, macqueen_bracket
+from math_ai_agents.methods.optimality_bounds import (
+    accumulated_bound,
+    macqueen_bracket,
+    step_cost_bound,
+)
 from math_ai_agents.methods.reachability import first_pairs, heading_for
 from math_ai_agents.methods.undiscounted import merge_idle_loops, why_unproven
 from math_ai_agents.progress import report_progress
@@ -23,8 +27,10 @@ if TYPE_CHECKING:
 # Up to this many outcomes, numpy is done before numba could be imported.
 SMALL_WORLD = 40_000
 _FEW_STATES = 150
-# Sweeps need a discount below 1. Nearer to 1 than this, they only find a policy to start from.
+# Nearer to 1 than this, MacQueen's bounds magnify rounding too much to stop on.
 _NEARLY_ONE = 1 - 1e-9
+# Sweeps whose bound is this small a share of the values have come to rest on rounding.
+_SETTLED = 1e-10
 
 
 @dataclass(frozen=True)
@@ -144,7 +150,8 @@ def _small(backup: Backup, tolerance: float) -> Plan:
 def _rough_values(backup: Backup) -> Floats:
     """Values on which a greedy policy is a good one to improve. They prove nothing."""
     if len(backup.world.probability) > SMALL_WORLD:
-        for bracket, _, _ in _estimates(replace(backup, discount=_NEARLY_ONE), 0.0):
+        discount = min(backup.discount, 1 - EPSILON)  # sweeps divide by 1 − γ
+        for bracket, _, _ in _estimates(replace(backup, discount=discount), 0.0):
             if bracket.stalled:
                 break
         return bracket.best
@@ -191,8 +198,13 @@ def _by_policy_iteration(backup: Backup, values: Floats, tolerance: float) -> Pl
 def _undiscounted(world: World, tolerance: float) -> Plan:
     merged = merge_idle_loops(world)
     backup = Backup.of(merged.world, 1.0)
-    pairs, values = _improved(backup, _rough_values(backup))
-    bound = accumulated_bound(backup, values, pairs, tolerance)
+    values, bound, method = _rough_values(backup), math.inf, "sweeps"
+    if len(merged.world.probability) > SMALL_WORLD:  # where solving equations is dear
+        pairs = backup.greedy(backup(values))
+        bound = step_cost_bound(backup, values, pairs)
+    if not bound <= min(tolerance, _SETTLED * largest(values)):
+        (pairs, values), method = _improved(backup, values), "policy iteration"
+        bound = accumulated_bound(backup, values, pairs, tolerance)
     why = why_unproven(backup, values) if bound == math.inf else None
     values, pairs = merged.restored(values, pairs)
-    return Plan(values, pairs, bound, "policy iteration", values, why)
+    return Plan(values, pairs, bound, method, values, why)

@@ -209,22 +209,38 @@ def reordered(table: Table, discount: float, order: Ints, place: Ints) -> Table:
     return new_first_pair, new_first_outcome, new_next_state, new_chance, new_reward
 
 
-@compiled
-def in_place_sweep(table: Table, values: Floats, reverse: bool) -> tuple[float, float]:
-    """One Gauss–Seidel sweep of a `reordered` table. Returns the largest |change| and |value|."""
+@compiled(fastmath={"contract", "nnan"})
+def in_place_sweep(table: Table, values: Floats, pairs: Ints, reverse: bool) -> float:
+    """One Gauss–Seidel sweep of a `reordered` table, which notes each state's best pair.
+
+    Returns the largest change.
+    """
     first_pair, first_outcome, next_state, chance, reward = table
-    change = size = 0.0
+    largest = 0.0
     for turn in range(len(values)):
         state = np.uint64(len(values) - 1 - turn if reverse else turn)
         if first_pair[state] == first_pair[state + _ONE]:
             continue
-        top = -np.inf
+        top, winner = -np.inf, first_pair[state]
         for pair in range(first_pair[state], first_pair[state + _ONE]):
             first, last = first_outcome[pair], first_outcome[pair + _ONE]
-            top = max(top, reward[pair] + _mean(next_state, chance, first, last, values))
-        change, size = max(change, abs(top - values[state])), max(size, abs(top))
-        values[state] = top
-    return change, size
+            action_value = reward[pair] + _mean(next_state, chance, first, last, values)
+            winner = pair if action_value > top else winner
+            top = max(top, action_value)
+        largest = max(largest, abs(top - values[state]))
+        values[state], pairs[state] = top, winner
+    return largest
+
+
+@compiled(fastmath={"contract"})
+def in_place_policy_sweep(table: Table, values: Floats, pairs: Ints) -> None:
+    """The same sweep, outwards, reading only the noted pairs."""
+    first_pair, first_outcome, next_state, chance, reward = table
+    for state in range(len(values)):
+        if first_pair[state] < first_pair[state + 1]:
+            pair = pairs[state]
+            first, last = first_outcome[pair], first_outcome[pair + _ONE]
+            values[state] = reward[pair] + _mean(next_state, chance, first, last, values)
 
 
 @compiled

@@ -10,7 +10,7 @@ from itertools import count
 import numpy as np
 
 from math_ai_agents.methods import sweep_loops as loops
-from math_ai_agents.methods.backups import Backup
+from math_ai_agents.methods.backups import Backup, largest
 from math_ai_agents.methods.optimality_bounds import Bracket, macqueen_bracket
 from math_ai_agents.progress import report_progress
 from math_ai_agents.worlds.pair_summary import pair_summary
@@ -60,7 +60,8 @@ def _frozen(*arrays: np.ndarray) -> loops.Table:
 
 def _nearby_states(world: World) -> int:
     """How many states a dozen steps can reach from a typical one, counting just past `_WIDE`."""
-    state = int(np.searchsorted(world.first_pair, world.n_pairs // 3, "right")) - 1
+    # Not a round fraction of the way through, which would be on the edge of a grid.
+    state = int(np.searchsorted(world.first_pair, int(0.382 * world.n_pairs), "right")) - 1
     frontier, seen = [state], {state}
     for _ in range(12):
         before = seen.copy()
@@ -162,23 +163,27 @@ def _gauss_seidel(
     """For worlds with distant goals: update in place, outwards from the best states.
 
     The values start too low, so that each state prefers the neighbours that were just updated.
-    Then one sweep carries news of a goal across the whole world. Every eighth runs inwards, for
-    news of any lesser goal.
+    Then one sweep carries news of a goal across the whole world. Now and then one runs inwards,
+    for news of any lesser goal.
     """
     world, discount = backup.world, backup.discount
-    floor = min(backup.best(backup.reward).min(), 0.0) / (1 - discount)
+    floor = min(backup.best(backup.reward).min(), 0.0) / max(1 - discount, 1e-9)
     gain = loops.staying_values(table, discount, floor) - floor
     order = loops.backward_order(table, gain >= gain.max() / 2)
     place = np.empty_like(order)
     place[order] = np.arange(len(order))
     ordered = loops.reordered(table, discount, order, place)
-    values, next_check = np.where(world.terminal, 0.0, floor)[order], 0
-    for sweep in range(1, patience + 1):
-        change, size = loops.in_place_sweep(ordered, values, sweep % 8 == 0)
-        report_progress(f"sweep {sweep}: the values moved by at most {change:.2g}")
-        wanted = max(0.9 * tolerance * (1 - discount), backup.worst_rounding * size)
-        if (change <= wanted and sweep >= next_check) or sweep == patience:
-            current, next_check = values[place], sweep + 10
+    values, pairs = np.where(world.terminal, 0.0, floor)[order], np.zeros_like(order)
+    target, rounds, next_check = 0.9 * tolerance * (1 - discount), patience // 2, 0
+    for turn in range(1, rounds + 1):
+        inwards = turn > 1 and turn.bit_count() == 1
+        change = loops.in_place_sweep(ordered, values, pairs, inwards)
+        report_progress(f"sweep {4 * turn - 3}: the values moved by at most {change:.2g}")
+        settled = change <= max(target, backup.worst_rounding * largest(values))
+        if (settled and turn >= next_check) or turn == rounds:
+            current, next_check = values[place], turn + 4
             action_values = backup(current)
             bracket = macqueen_bracket(backup, current, backup.best(action_values))
             yield bracket, backup.greedy(action_values), "Gauss–Seidel sweeps"
+        for _ in range(3):  # these carry news as far, for a fraction of the work
+            loops.in_place_policy_sweep(ordered, values, pairs)
