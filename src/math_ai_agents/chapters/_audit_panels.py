@@ -4,7 +4,6 @@ import numpy as np
 
 from math_ai_agents.chapters import _audit_quantities as quantities
 from math_ai_agents.experiments.audit import Audit, SimulatorAudit
-from math_ai_agents.methods.logs.ranges import Range
 from math_ai_agents.panels import MAX_POINTS, Plot, Series, largest
 
 VALUE = "value (reward units)"
@@ -19,31 +18,24 @@ def _bars_are(audited: Audit) -> str:
     return "bounds only if the logged rewards are the extremes"
 
 
-def _with_bounds(label: str, x: float, value: float, ends: Range | None, colour: int) -> Series:
-    lower, upper = ([end] for end in ends) if ends else (None, None)
-    return Series(label, [x], [value], "estimate", "points", lower, upper, colour)
-
-
 def start_panel(audited: Audit, simulator: SimulatorAudit | None) -> Plot:
-    best = audited.bounds.start if audited.bounds else None
-    names = ["logged agent", "best policy"]
-    series = [
-        _with_bounds("estimate", 0, audited.earned_estimate, audited.earned.interval, 0),
-        _with_bounds("", 1, audited.start_estimate, best, 0),
-    ]
+    estimates = {"logged agent": audited.earned_estimate, "best policy": audited.start_estimate}
+    ends = [audited.earned.interval, audited.bounds and audited.bounds.start]
+    marks = []
     if simulator:
-        names.append("simulator's policy")
-        promise = [simulator.promised]
-        series.append(
-            Series("the simulator's promise", [2], promise, "reference", "points", colour=1)
-        )
-        if simulator.bounds:
-            low, high = simulator.bounds.start
-            series.append(_with_bounds("", 2, np.nan, (low, high), 0))
-            series.append(Series("", [2, 2], [low, high], "bound", "points", colour=0))
-    return Plot(
-        f"What an episode is worth ({_bars_are(audited)})", "policy", VALUE, series, x_names=names
-    )
+        estimates["simulator's policy"] = np.nan
+        ends.append(simulator.bounds and simulator.bounds.start)
+        marks = [
+            Series("bounds", [2, 2], ends[2] or [np.nan] * 2, "bound", "points", colour=-1),
+            Series(
+                "simulator's promise", [2], [simulator.promised], "reference", "points", colour=1
+            ),
+        ]
+    lower, upper = np.array([each or (np.nan, np.nan) for each in ends]).T
+    x, y = np.arange(len(ends)), list(estimates.values())
+    bars = Series("estimate", x, y, "estimate", "bars", lower, upper, colour=5)
+    title = f"What an episode is worth ({_bars_are(audited)})"
+    return Plot(title, "policy", VALUE, [bars, *marks], x_names=list(estimates))
 
 
 def actions_panel(audited: Audit) -> Plot:
@@ -62,9 +54,9 @@ def actions_panel(audited: Audit) -> Plot:
         if bounds:
             lower, upper = bounds.action_lower[rows], bounds.action_upper[rows]
             value = np.clip(value, lower, upper)
-        series.append(
-            Series(str(seen.actions[action]), x, value, "estimate", "points", lower, upper)
-        )
+        name = seen.actions[action]
+        label = name if isinstance(name, str) else f"action {name}"
+        series.append(Series(label, x, value, "estimate", "points", lower, upper))
     sure = audited.certified[audited.recommended[states]]
     names = [f"{'✓ ' * ok}{seen.states[s]}" for s, ok in zip(states, sure.tolist(), strict=True)]
     axis = "state" if len(states) == (~seen.terminal).sum() else "state (the most visited)"
@@ -98,7 +90,7 @@ def discrepancy_panel(audited: Audit) -> Plot | None:
     bars = [
         Series(label, x, [100 * each[key] for each in found], "measured", "bars", colour=colour)
         for label, key, colour in (
-            ("in the telling context", "share", 1),
+            ("in the context that differs", "share", 1),
             ("otherwise", "otherwise", 6),
         )
     ]

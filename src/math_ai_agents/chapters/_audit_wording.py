@@ -13,6 +13,8 @@ from math_ai_agents.experiments.audit import NEARLY_ONE, Audit, SimulatorAudit
 from math_ai_agents.methods.logs.ranges import Range
 
 Records = Sequence[Mapping[str, Any]]
+TESTED = "Both are tested, with at most about 1% of false alarms in all."
+KNOWN = "Both are true of a world that is played here."
 FAILURES = {
     "markov": "the logged state is not all that matters",
     "stationary": "the world changed while it was being logged",
@@ -28,7 +30,7 @@ def rounded(value: float, upwards: bool, scale: float | None = None) -> str:
 
 
 def between(ends: Range) -> str:
-    width = ends[1] - ends[0]
+    width = abs(ends[1] - ends[0])
     return f"between {rounded(ends[0], False, width)} and {rounded(ends[1], True, width)}"
 
 
@@ -103,9 +105,9 @@ def on_the_checks(audited: Audit) -> str:
     for check, found in {
         each["check"]: each for each in quantities.discrepancies(audited)[::-1]
     }.items():
-        subject = shown(found["state"])
+        subject = f"state {shown(found['state'])}"
         if found["action"] is not None:
-            subject = f"{shown(found['action'])} at {subject}"
+            subject = f"action {shown(found['action'])} at {subject}"
         sentences.append(
             f"{found['when'][0].upper()}{found['when'][1:]}, {subject} {found['event']} in "
             f"{found['share']:.1%} of {counted(found['steps'], 'case')}, against "
@@ -133,7 +135,7 @@ def on_the_decisions(audited: Audit, losses: Records) -> str:
             audited.counts.visits[audited.loss > 0].sum() / audited.log.n_steps,
         )
         sentences.append(
-            f"In {100 * share:.3g}% of its steps it made a choice that provably loses value. The "
+            f"In {100 * share:.3g}% of its steps the agent's choice provably loses value. The "
             f"costliest is {shown(worst['action'])} at {shown(worst['state'])}, taken "
             f"{counted(worst['times'], 'time')}: each gives away at least "
             f"{rounded(worst['loses_at_least'], False)} against {shown(worst['better'])}."
@@ -197,12 +199,12 @@ def _on_its_policy(audited: Audit, simulator: SimulatorAudit) -> str:
 def on_the_simulator(audited: Audit, simulator: SimulatorAudit, refuted: Records) -> str:
     known, proved = simulator.matched.pair >= 0, sum(row["proved"] for row in refuted)
     tried = counted(known.sum(), "simulator row")
-    text = f"The log refutes {proved or 'none'} of the {tried} that it tried."
+    text = f"The log refutes {proved or 'none'} of the {tried} that were tried."
     if len(refuted) > proved:
         text += f" In {len(refuted) - proved:,} the mean reward looks wrong; a proof needs a range."
     if not known.all():
         text += f" The simulator lacks {counted((~known).sum(), 'logged row')}."
-    text += f" It promises {simulator.promised:z.4g} for its own best policy"
+    text += f" The simulator promises {simulator.promised:z.4g} for its own best policy"
     if audited.proven and simulator.bounds:
         text += f", whose true value is {between(simulator.bounds.start)}"
     return f"{text}. {_on_its_policy(audited, simulator)}"
@@ -211,7 +213,7 @@ def on_the_simulator(audited: Audit, simulator: SimulatorAudit, refuted: Records
 def assumptions(audited: Audit) -> list[str]:
     found = [
         f"γ is {audited.discount:g}. The logged state is all that matters, and the world did not "
-        "change. Both are tested, with at most about 1% of false alarms in all.",
+        f"change. {KNOWN if audited.simulated else TESTED}",
         "Best means best over the actions logged at each state. The agent may have learned as it "
         "went, and the log may have been stopped at any time, but no step was left out because of "
         "how it turned out.",

@@ -31,6 +31,7 @@ from math_ai_agents.inputs import (
 )
 from math_ai_agents.methods.logs.counting import estimated_world
 from math_ai_agents.methods.policies import resolve_policy
+from math_ai_agents.methods.reachability import reachable
 from math_ai_agents.methods.solver import solve
 from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate, largest
 from math_ai_agents.report import Chapter, Findings, Skill, Table, Unknown
@@ -82,7 +83,7 @@ class Truth:
     """What only the world can say."""
 
     value: float
-    untried: int  # pairs that the log lacks
+    untried: int  # reachable pairs that the log lacks
     sizes: Ints
     plans: log_size.Plans | None  # None if some plan has no finite value
 
@@ -97,6 +98,7 @@ def _play(inputs: ModelInputs, world: World) -> tuple[Audit, Truth]:
         notes.append(f"The reward range is the world's own, {rewards[0]:g} to {rewards[1]:g}.")
     log = replace(log, notes=tuple(notes))
     audited = audit(log, inputs.discount, inputs.confidence, rewards, inputs.return_range)
+    audited = replace(audited, simulated=True)
     value = solve(world, inputs.discount, tolerance=1e-9).start_value
     sizes = log_size.sizes_up_to(min(inputs.steps, LONGEST_PLANNED_LOG), 5)
     try:
@@ -107,13 +109,15 @@ def _play(inputs: ModelInputs, world: World) -> tuple[Audit, Truth]:
         plans = None
     if plans and np.isnan(plans.promised).any():
         plans = None
-    return audited, Truth(value, world.n_pairs - audited.counts.seen.n_pairs, sizes, plans)
+    untried = reachable(world)[world.pair_state].sum() - audited.counts.seen.n_pairs
+    return audited, Truth(value, int(untried), sizes, plans)
 
 
-def _model(audited: Audit) -> dict[str, Any] | Unknown:
-    """The estimated model, in the form that any `world` input takes."""
+def _model(audited: Audit) -> dict[str, Any]:
+    """The estimated model. Its two quantities together are a `world` for any chapter."""
     if len(audited.counts.count) > MAX_LISTED_OUTCOMES:
-        return Unknown(f"A report lists a model of at most {MAX_LISTED_OUTCOMES:,} outcomes.")
+        too_large = Unknown(f"A report lists a model of at most {MAX_LISTED_OUTCOMES:,} outcomes.")
+        return {"transitions": too_large, "start": too_large}
     world = estimated_world(audited.counts)
     transitions = quantities.records(
         audited,
@@ -154,7 +158,8 @@ def _optimism(truth: Truth | None) -> Any:
 
 
 def _verdict(audited: Audit, truth: Truth | None) -> str:
-    text = f"From {wording.counted(audited.log.n_steps, 'step')}: {wording.on_the_best(audited)}"
+    size = wording.counted(audited.log.n_steps, "step")
+    text = f"The log has {size}. {wording.on_the_best(audited)}"
     if truth is None:
         return text
     text += f" The exact value is {truth.value:z.4g}."
@@ -261,8 +266,8 @@ def evaluate(inputs: ModelInputs) -> Findings:
             "true_start_value": truth.value if truth else NO_TRUTH,
             "weissman_bound": classical,
             "width_by_steps": widths if audited.declared else Unknown(quantities.withheld(audited)),
-            **quantities.checks(audited),
-            "model": _model(audited),
+            **({} if truth else quantities.checks(audited)),
+            **_model(audited),
             "coverage": _coverage(audited),
             "optimism": _optimism(truth),
             "sample_next": quantities.sample_next(audited),
@@ -284,6 +289,7 @@ def evaluate(inputs: ModelInputs) -> Findings:
         tables=[
             Table(["discrepancies"], 3),
             Table(["coverage"], 3, np.argsort(counts.visits, kind="stable")[:16].tolist()),
+            Table(["transitions"], 3),
             Table(["optimism"], 3),
             Table(["sample_next"], 2),
         ],
@@ -322,7 +328,7 @@ CHAPTER = Chapter(
             "Quote `start_value` with `lower` and `upper`. The `estimate` alone leans high.",
             "With a log, ask the user for a range: without one, `conditional` is no guarantee.",
             "`weissman_bound` is there for comparison. Do not quote it as the error.",
-            "`model` can be given to any other chapter as a world, but it is only an estimate.",
+            "`transitions` and `start` make a world for any chapter, but only an estimated one.",
         ],
     ),
     playground={"steps": 10_000, "runs": 10},

@@ -31,7 +31,7 @@ p, ul { max-width: 46rem; }
   padding: .2rem; }
 .figures img { display: block; width: 100%; }
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums;
-  overflow-wrap: normal; }
+  white-space: nowrap; }
 th, td { padding: .3rem 1.1rem .3rem 0; border-bottom: 1px solid var(--line); text-align: left; }
 th { color: var(--soft); vertical-align: bottom; }
 footer { margin-top: 2.5rem; }
@@ -81,8 +81,8 @@ def _cards(found: Mapping[str, Any]) -> list[str]:
     certified = f"{sum(each['certified'] for each in decisions):,} of {len(decisions):,}"
     failed = " and ".join(name for name, check in found["checks"].items() if not check["passed"])
     cards = [
-        _value_card("The agent's return", found["logged_return"]),
-        _value_card("The best policy's value", found["start_value"]),
+        _value_card("Logged agent", found["logged_return"]),
+        _value_card("Best policy", found["start_value"]),
         _card("Certified", certified, "states with a proved best action"),
         _card("Checks", "failed", failed, "bad")
         if failed
@@ -92,7 +92,7 @@ def _cards(found: Mapping[str, Any]) -> list[str]:
         verdicts = {True: ("safe", "good"), False: ("not safe", "bad"), None: ("undecided", "")}
         verdict, tone = verdicts[found["model"]["policy_safe"]]
         refuted = counted(sum(row["proved"] for row in found["refuted_rows"]), "row")
-        cards.append(_card("The simulator's policy", verdict, f"{refuted} refuted", tone))
+        cards.append(_card("Simulator's policy", verdict, f"{refuted} refuted", tone))
     return cards
 
 

@@ -55,6 +55,7 @@ class Audit:
     risk: float
     declared: bool  # whether `limits` come from the user, or only from the logged rewards
     limits: Limits | None
+    simulated: bool = False  # played from a World, where a failed check could only be a false alarm
 
     @cached_property
     def plausible(self) -> PlausibleWorlds:
@@ -67,6 +68,8 @@ class Audit:
     @cached_property
     def checks(self) -> dict[str, Check]:
         views = {"markov": MARKOV_VIEWS, "stationary": STATIONARY_VIEWS}
+        if self.simulated:
+            return {}
         return {name: run_check(self.contexts, each) for name, each in views.items()}
 
     @property
@@ -88,7 +91,9 @@ class Audit:
                 f"{bounds.lower[state]:.4g} and at most {bounds.upper[state]:.4g}. Some policy "
                 "leaves that range by repeating logged steps, so declare a wider one."
             )
-        return bounds
+        # Rounding can still cross the ends of an interval that has no width.
+        start = min(bounds.start), max(bounds.start)
+        return bounds._replace(start=start, lower=np.minimum(bounds.lower, bounds.upper))
 
     @property
     def proven(self) -> Bounds | None:

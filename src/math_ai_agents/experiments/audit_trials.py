@@ -20,17 +20,16 @@ from math_ai_agents.worlds.world import World
 SLACK = 1e-8  # the exact values are only this exact
 
 
-@compiled(_nrt=False)
+@compiled
 def _chase_luck(
     sampler: Sampler,
     rng: Generator,
     exploration: float,
     max_steps: int,
-    learned: np.ndarray,
     out: Experience,
 ) -> None:
     first, state, left = sampler.first_pair, 0, 0
-    values, visits = learned[0], learned[1]
+    values, visits = np.zeros(first[-1]), np.zeros(first[-1])
     for now in range(len(out.state)):
         if left == 0:
             state, left = reset(sampler, rng), max_steps
@@ -55,8 +54,7 @@ def learning_log(
     """The log of a Q-learner, whose counts depend on its luck. It drops what disappoints it."""
     kinds = (np.int32, np.int32, np.float64, np.int32, np.bool_, np.bool_)
     out = Experience._make(np.empty(steps, kind) for kind in kinds)
-    learned = np.zeros((2, world.n_pairs))
-    _chase_luck(make_sampler(world), rng, float(exploration), max_steps, learned, out)
+    _chase_luck(make_sampler(world), rng, float(exploration), max_steps, out)
     return Log.from_experience(world.states, world.actions, out)
 
 

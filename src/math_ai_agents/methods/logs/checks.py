@@ -61,9 +61,9 @@ def disagreement(first: Ints, observed: Ints) -> tuple[Floats, Floats]:
     """[table, context] -> how far it is from the pooled shares, and [table] -> degrees of freedom.
 
     The likelihood-ratio statistic runs high on small counts, and Pearson's has a long tail on rare
-    prizes, so each context scores the smaller of the two. No degrees of freedom are taken off for
-    having estimated the shares: an agent that learns chooses its counts after seeing its luck,
-    which inflates the usual test.
+    prizes, so each context scores the smaller of the two. Only half the usual degrees of freedom
+    are taken off for having estimated the shares: an agent that learns chooses its counts after
+    seeing its luck, which can inflate the textbook test.
     """
     sizes, totals = np.diff(first), observed.sum(axis=1)
     steps = np.add.reduceat(observed, first[:-1])
@@ -72,7 +72,7 @@ def disagreement(first: Ints, observed: Ints) -> tuple[Floats, Floats]:
     ratio = np.add.reduceat(2 * xlogy(observed, observed / expected), first[:-1])
     pearson = np.add.reduceat((observed - expected) ** 2 / expected, first[:-1])
     contexts, prizes = (steps > 0).sum(axis=1), np.add.reduceat(totals > 0, first[:-1], dtype=int)
-    return np.minimum(ratio, pearson), np.where(contexts > 1, contexts * (prizes - 1), 0)
+    return np.minimum(ratio, pearson), np.where(contexts > 1, (contexts - 0.5) * (prizes - 1), 0)
 
 
 def _viewed(cells: Ints, edges: Ints) -> Ints:
@@ -94,22 +94,26 @@ def run_check(counted: ContextCounts, views: list[Ints]) -> Check:
     """Test each table alone, all outcomes together and all rewards together, in every view."""
     if len(counted.cells) == 0:
         return Check(1.0, 0, [])
-    chances, clarities, tested = [], [], np.zeros(len(counted.about_reward), bool)
+    scores, freedoms = [], []
     for edges in views:
         by_context, freedom = disagreement(counted.first, _viewed(counted.cells, edges))
-        score, live = by_context.sum(axis=1), freedom > 0
-        if live.any():
-            chances.append(live.sum() * chdtrc(freedom[live], score[live]).min())
-        for group in (live & counted.about_reward, live & ~counted.about_reward):
-            if group.sum() > 1:
-                chances.append(chdtrc(freedom[group].sum(), score[group].sum()))
-        clarities.append(np.sqrt(2 * np.maximum(score, 0)) - np.sqrt(2 * freedom))  # about normal
-        tested |= live
+        scores.append(by_context.sum(axis=1))
+        freedoms.append(freedom)
+    score, freedom = np.array(scores), np.array(freedoms)  # [view, table]
+    live = freedom > 0
+    # The false alarms are shared evenly among the tests, and within one among its tables.
+    alone = np.where(live, chdtrc(freedom, score) * live.sum(axis=1, keepdims=True), np.inf)
+    chances = list(alone.min(axis=1)[live.any(axis=1)])
+    for group in (live & counted.about_reward, live & ~counted.about_reward):
+        together = chdtrc((freedom * group).sum(axis=1), (score * group).sum(axis=1))
+        chances.extend(together[group.sum(axis=1) > 1])
     p_value = min(1.0, len(chances) * float(min(chances))) if chances else 1.0
-    clarity, found = np.array(clarities), []
+    found = []
     if p_value <= FALSE_ALARM:
-        best = np.where(tested, clarity.max(axis=0), -np.inf)
-        for table in np.argsort(-best, kind="stable")[:MOST_REPORTED]:
-            if best[table] >= min(2.0, best.max()):
-                found.append(_discrepancy(counted, table, views[clarity[:, table].argmax()]))
-    return Check(p_value, int(tested.sum()), found)
+        # Roughly a z-score, which goes on ranking tables after their p-values underflow.
+        clarity = np.where(live, np.sqrt(2 * np.abs(score)) - np.sqrt(2 * freedom), -np.inf)
+        clearest = np.argsort(-clarity.max(axis=0), kind="stable")[:MOST_REPORTED]
+        guilty = clearest[len(chances) * alone.min(axis=0)[clearest] <= FALSE_ALARM]
+        for table in guilty if len(guilty) else clearest[:1]:
+            found.append(_discrepancy(counted, table, views[clarity[:, table].argmax()]))
+    return Check(p_value, int(live.any(axis=0).sum()), found)

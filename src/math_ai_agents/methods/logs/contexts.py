@@ -127,7 +127,7 @@ def count_contexts(log: Log, counts: Counts) -> ContextCounts:
     lookups = Lookups(
         symbol, reward_symbol, seen.reward, deviation, _arrivals(counts), start_symbol
     )
-    cells, carry, ended = np.zeros((first[-1], COLUMNS), np.int64), np.zeros(5, np.int64), True
+    cells, carry, ended = np.zeros((first[-1], COLUMNS), np.int32), np.zeros(5, np.int64), True
     for steps in pieces(log) if len(cells) else ():
         outcome, opening = counts.outcomes_of(steps), openings(steps, ended)
         _tally(outcome, steps.state, steps.reward, opening, lookups, log.n_steps, carry, cells)

@@ -16,8 +16,10 @@ from math_ai_agents.worlds.logs import Log
 from math_ai_agents.worlds.values import Bools, Floats, Ints
 from math_ai_agents.worlds.world import World
 
+MAX_STEPS = 2_000_000_000
 MAX_OUTCOMES = 5_000_000
 MAX_REWARD = 1e100  # its square must be finite
+_COARSER = "Use coarser states, or less memory: an audit needs states that come round again."
 PIECE_STEPS = 1 << 16  # few enough for a piece and its keys to stay in the processor's cache
 
 
@@ -98,6 +100,7 @@ def _tally(outcome: Ints, reward: Floats, table: Floats) -> None:
 
 def count_log(log: Log) -> Counts:
     """Count each outcome of each row, with the mean, variance and range of its rewards."""
+    check_limit("log: steps", log.n_steps, MAX_STEPS)
     numbers, table = OutcomeNumbers(), np.zeros((0, 6))
     starts, ended, done = np.zeros(len(log.states), np.int64), True, 0
     for steps in pieces(log):
@@ -111,9 +114,6 @@ def count_log(log: Log) -> Counts:
         ended, done = steps.terminated[-1] or steps.truncated[-1], done + len(outcome)
         report_progress(f"{done:,} of {log.n_steps:,} steps counted")
     return _arranged(log, numbers, table, starts)
-
-
-_COARSER = "Use coarser states, or less memory: an audit needs states that come round again."
 
 
 def _arranged(log: Log, numbers: OutcomeNumbers, table: Floats, starts: Ints) -> Counts:

@@ -1,0 +1,245 @@
+"""Chapter 13's exercise: counting a model, two kinds of doubt, and a pessimist's backup."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from math_ai_agents.feedback.exercise import (
+    Exercise,
+    Mistake,
+    Prediction,
+    Probe,
+    Switches,
+    Task,
+    call,
+    yes_or_no,
+)
+
+Step = tuple[int, str, float, int, bool]
+Outcome = tuple[float, int, float, bool]
+
+
+def count_model(on: Switches, steps: Sequence[Step]) -> dict[tuple[int, str], list[Outcome]]:
+    groups: dict[Any, list[Step]] = {}
+    for step in steps:
+        state, action, _, next_state, done = step
+        groups.setdefault(
+            (state, action, next_state, done and "merges-endings" not in on), []
+        ).append(step)
+    model: dict[tuple[int, str], list[Outcome]] = {}
+    for (state, action, next_state, _), group in groups.items():
+        total = sum(step[:2] == (state, action) for step in steps)
+        if "wrong-total:state" in on:
+            total = sum(step[0] == state for step in steps)
+        elif "wrong-total" in on:
+            total = len(steps) if "wrong-total:log" in on else 1
+        rewards = [step[2] for step in group]
+        reward = sum(rewards) / (1 if "reward-not-averaged:sum" in on else len(rewards))
+        if on & {"reward-not-averaged:last", "reward-not-averaged:first"}:
+            reward = rewards[-1 if "reward-not-averaged:last" in on else 0]
+        outcome = len(group) / total, next_state, reward, group[-1][4]
+        model.setdefault((state, action), []).append(outcome)
+    return model
+
+
+def weissman_radius(on: Switches, visits: int, outcomes: int, rows: int, risk: float) -> float:
+    subsets = 2**outcomes - 2
+    if "wrong-subsets" in on:
+        subsets = 2**outcomes if "wrong-subsets:all" in on else 2
+    logarithm = math.log(subsets * (1 if "no-union-bound" in on else rows) / risk)
+    return math.sqrt(2 * logarithm / visits) / (2 if "half-radius" in on else 1)
+
+
+def unseen_mass(on: Switches, visits: int, risk: float) -> float:
+    if visits == 0:
+        return 0.0 if "untried-is-known" in on else 1.0
+    if "confidence-for-risk" in on:
+        risk = 1 - risk
+    if "approximate-form" in on:
+        return min(-math.log(risk) / visits, 1)
+    return 1 - risk ** (1 / visits)
+
+
+def pessimistic_value(
+    on: Switches,
+    outcomes: Sequence[Outcome],
+    unseen: float,
+    values: Sequence[float],
+    gamma: float,
+    lowest_reward: float,
+) -> float:
+    known = sum(
+        chance * (reward + gamma * values[state] * (not done or "terminal-leak" in on))
+        for chance, state, reward, done in outcomes
+    )
+    floor = min(lowest_reward, lowest_reward / (1 - gamma))
+    if "reward-for-return" in on:
+        floor = lowest_reward
+    elif "game-never-ends" in on:
+        floor = lowest_reward / (1 - gamma)
+    elif "unseen-worth-nothing" in on:
+        floor = 0
+    return known * (1 if "mass-added" in on else 1 - unseen) + unseen * floor
+
+
+def _log(*steps: Step) -> Probe:
+    def tidied(model: Any) -> list[Any]:
+        rows = ((*row, *outcome) for row in model for outcome in model[row])
+        listed = [(s, a, after, bool(done), p, r) for s, a, p, after, r, done in rows]
+        return [[s, a, (p, after, r, done)] for s, a, after, done, p, r in sorted(listed)]
+
+    return call(list(steps), given=f"count_model({list(steps)})", read=tidied)
+
+
+COUNT_MODEL = Task(
+    name="count_model",
+    implementation=count_model,
+    probes=[
+        _log((0, "a", 0.0, 1, False), (0, "a", 0.0, 1, False), (0, "a", 0.0, 2, False)),
+        _log((0, "a", 0.0, 1, False), (0, "b", 0.0, 1, False), (1, "a", 1.0, 2, True)),
+        _log((0, "a", 1.0, 1, True), (0, "a", 4.0, 1, True)),
+        _log((0, "a", 0.0, 1, False), (0, "a", 0.0, 1, True)),
+    ],
+    mistakes=[
+        Mistake(
+            "wrong-total",
+            "A row's probabilities must add up to 1, so each count is a share of the tries of that "
+            "action at that state. Another total mixes the agent's habits into the rules.",
+            praise="Each row's probabilities add up to 1.",
+            forms=("state", "log", "none"),
+        ),
+        Mistake(
+            "reward-not-averaged",
+            "An outcome that came up more than once may have paid different amounts. The model "
+            "needs what it pays on average.",
+            forms=("last", "first", "sum"),
+        ),
+        Mistake(
+            "merges-endings",
+            "Reaching a state with the game over is not the same outcome as reaching it with the "
+            "game still going: only one of them has a future.",
+        ),
+    ],
+)
+
+WEISSMAN_RADIUS = Task(
+    name="weissman_radius",
+    implementation=weissman_radius,
+    probes=[call(200, 2, 1, 0.05), call(200, 2, 20, 0.05), call(3_000, 11, 20, 0.01)],
+    mistakes=[
+        Mistake(
+            "no-union-bound",
+            "Every row gets the whole risk. Each is then another chance to be wrong, and the model "
+            "as a whole fails far more often than you promised.",
+            praise="The rows share the risk.",
+        ),
+        Mistake(
+            "half-radius",
+            "You give half of the radius. That is the ε of chapter 14, the probability that has "
+            "moved; the radius counts it both where it left and where it arrived.",
+        ),
+        Mistake(
+            "wrong-subsets",
+            "The bound guards against an error in every set of outcomes except the empty one and "
+            "the full one, whose probabilities are known. You count some other number of sets.",
+            forms=("all", "two"),
+        ),
+    ],
+)
+
+UNSEEN_MASS = Task(
+    name="unseen_mass",
+    implementation=unseen_mass,
+    probes=[call(10, 0.05), call(500, 0.05), call(1, 0.25), call(0, 0.05)],
+    mistakes=[
+        Mistake(
+            "confidence-for-risk",
+            "You used the confidence where the risk belongs. That keeps only the chances under "
+            "which the run was very likely, when all that were not very unlikely must be kept.",
+        ),
+        Mistake(
+            "untried-is-known",
+            "A row that was never tried has shown no surprise, but it has shown nothing else "
+            "either. All of its probability is unseen.",
+            praise="A row that was never tried could do anything.",
+        ),
+        Mistake(
+            "approximate-form",
+            "This is the approximation for many visits. It is safe, but too large on a thin row.",
+        ),
+    ],
+)
+
+PESSIMISTIC_VALUE = Task(
+    name="pessimistic_value",
+    implementation=pessimistic_value,
+    probes=[
+        call([(1.0, 1, 4.0, True)], 0.25, [0.0, 0.0], 0.5, 0.0),
+        call([(1.0, 1, 4.0, True)], 0.0, [0.0, 8.0], 0.5, 0.0),
+        call([(1.0, 1, 0.0, True)], 0.25, [0.0, 0.0], 0.5, -1.0),
+        call([(1.0, 1, 4.0, True)], 0.25, [0.0, 0.0], 0.5, 1.0),
+        call([(0.6, 0, -1.0, False), (0.4, 1, 2.0, True)], 0.1, [3.0, 5.0], 0.9, -2.0),
+    ],
+    mistakes=[
+        Mistake(
+            "unseen-worth-nothing",
+            "You value the unseen share at 0. Where steps can cost something, that is hope and "
+            "not pessimism.",
+            excludes=("reward-for-return", "game-never-ends"),
+        ),
+        Mistake(
+            "reward-for-return",
+            "You charge the unseen share one bad step. It could lead somewhere that charges the "
+            "same at every step, for ever.",
+            praise="An unseen outcome may go on costing for ever.",
+            excludes=("game-never-ends",),
+        ),
+        Mistake(
+            "game-never-ends",
+            "You pay the lowest reward for ever, even when it is a gain. Then the worst that can "
+            "happen is that the game ends at once.",
+        ),
+        Mistake(
+            "mass-added",
+            "The known outcomes keep all their probability, so with the unseen share the row adds "
+            "up to more than 1.",
+        ),
+        Mistake(
+            "terminal-leak",
+            "Nothing follows an outcome that is done, whatever its next state is worth.",
+        ),
+    ],
+)
+
+
+def _promises_too_much(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
+    if (said := yes_or_no(answer)) is None:
+        return None, "Answer True or False."
+    first = run["optimism"][0]
+    return said == (first["gap"] > 0), (
+        f"On average it promises {first['promised']:.3f} and earns {first['earned']:.3f}. Planning "
+        "picks the rows that were lucky."
+    )
+
+
+def _weissman_is_useful(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
+    if (said := yes_or_no(answer)) is None:
+        return None, "Answer True or False."
+    bound = run["weissman_bound"]
+    return said == (
+        bound < 1
+    ), f"It is ± {bound:.2f}, for a value of {run['true_start_value']:.2f}."
+
+
+EXERCISE = Exercise(
+    chapter=13,
+    title="a model from logs",
+    tasks=[COUNT_MODEL, WEISSMAN_RADIUS, UNSEEN_MASS, PESSIMISTIC_VALUE],
+    predictions=[
+        Prediction(
+            "P1", "Does a plan from 100 steps promise more than it earns?", _promises_too_much
+        ),
+        Prediction("P2", "Is Weissman's bound on V*(0) below 1?", _weissman_is_useful),
+    ],
+    run={"runs": 20},
+)

@@ -1,0 +1,71 @@
+"""Chapter 13's report. V*(0) = 0.52199202 and Weissman's ± 4.1 are reference figures."""
+
+import numpy as np
+import pytest
+
+from math_ai_agents import InputError, analyze, solve
+from math_ai_agents.report import NOT_FINITE
+
+
+@pytest.fixture(scope="module")
+def example():
+    return analyze(13)["quantities"]
+
+
+def test_the_example_holds_the_truth_where_weissman_is_useless(example):
+    assert example["true_start_value"] == pytest.approx(0.52199202)
+    assert example["start_value"]["lower"] < 0.52199202 < example["start_value"]["upper"]
+    assert example["weissman_bound"] == pytest.approx(4.1, abs=0.1)
+    assert sum(row["visits"] for row in example["coverage"]) == 100_000
+
+
+def test_the_width_falls_with_the_log(example):
+    widths = example["width_by_steps"]["width"]
+    assert (np.diff(widths) < 0).all()
+    assert widths[-1] == example["start_value"]["upper"] - example["start_value"]["lower"]
+
+
+def test_a_plan_promises_more_than_the_best_and_earns_less(example):
+    smallest = example["optimism"][0]
+    assert smallest["earned"] < 0.52199202 < smallest["promised"]
+    assert smallest["gap_lower"] > example["optimism"][-1]["gap_upper"]
+
+
+def test_the_reported_model_is_a_world_with_the_estimated_value(example):
+    model = {name: example[name] for name in ("transitions", "start")}
+    assert solve(model, 0.9).start_value == pytest.approx(
+        example["start_value"]["estimate"], abs=1e-5
+    )
+
+
+def test_a_log_gives_chapter_16s_bounds_and_no_truth():
+    inputs = {"log": {"simulate": "asteroid-hop", "steps": 3_000}, "discount": 0.9}
+    declared = inputs | {"return_range": [0, 1]}
+    found = analyze(13, declared)["quantities"]
+    assert found["start_value"] == analyze(16, declared)["quantities"]["start_value"]
+    assert found["true_start_value"] is found["optimism"] is None
+    assert analyze(13, inputs)["quantities"]["start_value"]["lower"] is None
+    with pytest.raises(InputError, match="steps: leave this out"):
+        analyze(13, inputs | {"steps": 5})
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"steps": 1, "runs": 1},
+        {"discount": 0},
+        {"discount": 1, "return_range": [0, 1]},
+        {"world": "gymnasium:CliffWalking-v1", "discount": 1},
+        {"world": "gymnasium:Taxi-v4"},
+        {"policy": "optimal"},
+    ],
+)
+def test_edge_cases_give_a_whole_report(changes):
+    report = analyze(13, **{"steps": 2_000, "runs": 2} | changes)
+    assert NOT_FINITE not in report["undetermined"].values()
+    assert "nan" not in report["interpretation"].split()
+
+
+def test_the_figures_in_the_solutions():
+    found = analyze(13, case="changed", policy="optimal", runs=1)
+    assert "between 0.501 and 0.544" in found["interpretation"]

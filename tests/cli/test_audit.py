@@ -1,0 +1,73 @@
+"""`maa audit`, as the design describes it."""
+
+import base64
+import json
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+NASTY = "<script>alert(1)</script>"
+
+
+@pytest.fixture
+def run(run_maa):
+    return lambda log, *options: run_maa("audit", log, "--discount", "0.9", *options)
+
+
+def saved(folder, choices):
+    path = folder / "log.csv"
+    rows = [f"{n},{NASTY},{action},{paid},end,yes" for n, (action, paid) in enumerate(choices)]
+    path.write_text("\n".join(["episode,state,action,reward,next_state,terminated", *rows]))
+    return path
+
+
+@pytest.fixture
+def log(tmp_path):
+    return saved(tmp_path, [("`<img src=x>`", 1), ("bad", -1)] * 100)
+
+
+def test_json_alone_goes_to_standard_output(log, run):
+    status, out, _ = run(log, "--return-range", "-1", "1", "--json")
+    assert status == 0 and json.loads(out)["quantities"]["decisions"][0]["certified"]
+
+
+def test_the_page_is_self_contained_and_names_stay_text(log, tmp_path, run):
+    page, tags = tmp_path / "audit.html", []
+    assert run(log, "--return-range", "-1", "1", "--html", page)[0] == 0
+    parser, text = HTMLParser(), page.read_text(encoding="utf-8")
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed(text)
+    links = [found[key] for _, found in tags for key in ("src", "href") if key in found]
+    assert len(links) > 2 and all(link.startswith("data:") for link in links)
+    assert "script" not in dict(tags) and "&lt;script&gt;" in text and str(tmp_path) not in text
+    for figure in re.findall(r'base64,([^"]+)', text):
+        assert b"<script" not in base64.b64decode(figure)
+
+
+def test_a_failed_check_exits_1_and_still_reports(tmp_path, run):
+    log, page = saved(tmp_path, [("go", 0)] * 100 + [("go", 1)] * 100), tmp_path / "audit.html"
+    status, out, _ = run(log, "--html", page)
+    assert status == 1 and "the world changed" in out
+    assert "Where the checks fail" in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        (["--reward-range", "0", "1"], "line 3"),
+        (["--return-range", "0", "inf"], "return_range"),
+        (["--confidence", "95"], "confidence"),
+        (["--memory", "99"], "memory"),
+        (["--model", "no-such-world"], "model"),
+    ],
+)
+def test_bad_input_exits_2_and_names_the_cause(log, options, named, run):
+    status, out, err = run(log, *options)
+    assert (status, out) == (2, "") and named in err
+
+
+def test_the_page_cannot_replace_the_log(log, run):
+    before = log.read_bytes()
+    assert run(log, "--html", log)[0] == 2
+    assert log.read_bytes() == before
