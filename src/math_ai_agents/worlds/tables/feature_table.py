@@ -9,7 +9,7 @@ from math_ai_agents.worlds.tables.cells import Table, coded, name_in
 from math_ai_agents.worlds.tables.numbers import Numbers
 from math_ai_agents.worlds.tables.schema import Column, Schema
 from math_ai_agents.worlds.tables.sources import read_table
-from math_ai_agents.worlds.values import Floats, Label
+from math_ai_agents.worlds.values import Floats, Label, is_integer_label
 from math_ai_agents.worlds.world import World
 
 _STATE = {"state": Column("name", "states")}
@@ -29,8 +29,13 @@ def _rows(table: Table, names: list[str], world: World) -> dict[Label, Floats]:
     if not names:
         raise InputError(f"{table.name} needs a column for each feature, beside `state`.")
 
+    numbered = all(map(is_integer_label, world.states))
+
     def state_in(cell: Any, where: str) -> Label:
-        return world.states[world.state_index(name_in(cell, where), where)]
+        name = name_in(cell, where)
+        if numbered:  # a table of floats writes state 7 as 7.0
+            name = name.removesuffix(".0")
+        return world.states[world.state_index(name, where)]
 
     numbers = Numbers(table)
     rows: dict[Label, Floats] = {}
