@@ -1,0 +1,161 @@
+"""Chapter 10's exercise: a softmax's score, the REINFORCE estimate and a critic's TD errors."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from math_ai_agents.feedback.exercise import (
+    Exercise,
+    Mistake,
+    Prediction,
+    Switches,
+    Task,
+    call,
+    yes_or_no,
+)
+
+
+def score(on: Switches, preferences: list[float], action: int) -> Any:
+    policy = np.exp(preferences) / np.exp(preferences).sum()
+    taken = np.arange(len(policy)) == action
+    slopes = (taken - policy) * (taken if "chosen-action-only" in on else 1)
+    if "slope-of-probability" in on:
+        slopes = slopes * policy[action]
+    return -slopes if "descends" in on else slopes
+
+
+def reinforce(
+    on: Switches, scores: list[float], rewards: list[float], baselines: list[float], gamma: float
+) -> float:
+    total, inner = 0.0, 1 if "undiscounted-returns" in on else gamma
+    for t, slope in enumerate(scores):
+        ahead = rewards if "credits-past-rewards" in on else rewards[t:]
+        if "one-reward-only" in on:
+            ahead = ahead[:1]
+        credit = sum(inner**k * reward for k, reward in enumerate(ahead))
+        credit -= 0 if "ignores-baseline" in on else baselines[t]
+        total += (1 if "missing-gamma-t" in on else gamma**t) * credit * slope
+    return total
+
+
+def td_errors(
+    on: Switches, rewards: list[float], values: list[float], terminated: bool, gamma: float
+) -> Any:
+    ahead = np.array(values[1:], float)
+    stops = "terminal-bootstrap" not in on if terminated else "truncation-as-termination" in on
+    if stops:
+        ahead[-1] = 0
+    errors = rewards + (1 if "missing-discount" in on else gamma) * ahead - values[:-1]
+    return -errors if "descends" in on else errors
+
+
+def _letters(text: Any) -> str:
+    return re.sub("[^a-z]", "", str(text).lower())
+
+
+def _quietest(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
+    variances = {row["estimator"]: row["variance"] for row in run["estimators"]}
+    if _letters(answer) not in map(_letters, variances):
+        return None, 'Answer "REINFORCE", "baseline" or "actor-critic".'
+    measured = ", ".join(f"{variance:,.0f} for {name}" for name, variance in variances.items())
+    least = min(variances, key=variances.__getitem__)
+    return _letters(answer) == _letters(least), f"The variances are {measured}."
+
+
+def _all_improve(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
+    said, worst = yes_or_no(answer), min(run["learners"], key=lambda row: row["median_value"])
+    if said is None:
+        return None, "Answer True or False."
+    return said == (worst["median_value"] > run["start_value"]), (
+        f"From {run['start_value']:.0f}, {worst['learner']} ends at {worst['median_value']:.0f}. "
+        "A critic that cannot tell the cells apart always pushes the actor to the right."
+    )
+
+
+DESCENDS = Mistake("descends", "Every sign is reversed, so the policy would learn to do worse.")
+
+EXERCISE = Exercise(
+    chapter=10,
+    title="policy gradients",
+    tasks=[
+        Task(
+            "score",
+            score,
+            [call([0.0, 0.0], 1), call([1.0, -0.5, 2.0], 0)],
+            [
+                Mistake(
+                    "slope-of-probability",
+                    "That is the slope of the probability, and not of its logarithm. Likely "
+                    "actions are already sampled more often, and would be favoured twice.",
+                    praise="Your score is the slope of the log-probability.",
+                ),
+                Mistake(
+                    "chosen-action-only",
+                    "Raising another action's preference makes this one less likely, so the other "
+                    "slopes are not 0. All of them together sum to 0.",
+                ),
+                DESCENDS,
+            ],
+        ),
+        Task(
+            "reinforce",
+            reinforce,
+            [
+                call([0.5, -0.5, 0.5], [-1.0, -1.0, -1.0], [0.0, 0.0, 0.0], 1.0),
+                call([0.0, 1.0], [0.0, 8.0], [0.0, 2.0], 0.5),
+                call([0.3, -0.7, 0.4], [1.0, -2.0, 5.0], [0.6, 1.5, -1.0], 0.8),
+            ],
+            [
+                Mistake(
+                    "missing-gamma-t",
+                    "A late step counts as much as the first. The game's value discounts whatever "
+                    "happens late, so its gradient does too.",
+                    praise="You discount each step for how late it came.",
+                ),
+                Mistake(
+                    "credits-past-rewards",
+                    "Each action is credited with the whole game, including rewards that came "
+                    "before it. It cannot have caused those.",
+                    excludes=("one-reward-only",),
+                ),
+                Mistake(
+                    "one-reward-only",
+                    "An action is credited only with its own reward, and not with where it led.",
+                    excludes=("undiscounted-returns",),
+                ),
+                Mistake("undiscounted-returns", "Within a return, later rewards are worth less."),
+                Mistake(
+                    "ignores-baseline", "The baseline is unused, so none of the noise is removed."
+                ),
+            ],
+        ),
+        Task(
+            "td_errors",
+            td_errors,
+            [
+                call([1.0], [0.0, 10.0], True, 0.9),
+                call([1.0], [0.0, 10.0], False, 0.9),
+                call([-1.0, 2.0, 0.5], [3.0, -2.0, 4.0, 7.0], True, 0.5),
+            ],
+            [
+                Mistake(
+                    "truncation-as-termination",
+                    "A game that was cut would have gone on. Treating the cut as an ending tells "
+                    "the actor that its last move made the future vanish.",
+                    praise="Your critic bootstraps through a cut.",
+                ),
+                Mistake("terminal-bootstrap", "Nothing follows a game that has really ended."),
+                Mistake(
+                    "missing-discount", "The next state's value counts in full, as if γ were 1."
+                ),
+                DESCENDS,
+            ],
+        ),
+    ],
+    predictions=[
+        Prediction("P1", "Which estimator has the least variance?", _quietest),
+        Prediction("P2", "Do all three learners end better than they began?", _all_improve),
+    ],
+)

@@ -1,0 +1,108 @@
+"""Chapter 10. The corridor is Example 13.1 of Sutton and Barto: J(p) = (2p − 4) / (p(1 − p))."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+
+from math_ai_agents import InputError, analyze, figure_svg
+from math_ai_agents.report import NOT_FINITE
+
+pytestmark = pytest.mark.filterwarnings("error")
+QUICK = {"samples": 40, "episodes": 1, "runs": 1}
+
+
+def at(p, **changes):
+    theta = [[0], [math.log(p / (1 - p))]]
+    return analyze(10, theta=theta, **(QUICK | changes))["quantities"]
+
+
+def test_the_published_corridor():
+    assert at(0.95)["start_value"] == pytest.approx(-44.210526315789345, abs=1e-6)
+    assert at(0.05)["start_value"] == pytest.approx(-82.10526315789444, abs=1e-6)
+    best = brentq(lambda p: at(p)["true_gradient"][1][0], 0.5, 0.7, xtol=1e-8)
+    assert best == pytest.approx(0.59, abs=0.005) and best == pytest.approx(2 - 2**0.5, abs=1e-6)
+    assert at(best)["start_value"] == pytest.approx(-11.6, abs=0.06)
+    assert at(best)["start_value"] == pytest.approx(-6 - 4 * 2**0.5, abs=1e-6)
+
+
+@pytest.mark.parametrize("p", [0.2, 0.5, 0.8])
+def test_a_blind_critic_always_pushes_right(p):
+    """By hand: only the last step, a move right, has an unusual TD error. It adds −J(1 − p)."""
+    critic = at(p)["estimators"][2]
+    assert critic["exact_mean"][1][0] == pytest.approx((4 - 2 * p) / p)
+    assert critic["cosine"] == pytest.approx(1 if p < 0.58 else -1)
+
+
+def test_the_learners_reach_the_peak_unless_the_critic_is_blind():
+    blind, sighted = (analyze(10, case=case)["quantities"] for case in ("example", "changed"))
+    for row in (*blind["learners"][:2], *sighted["learners"]):
+        assert -11.9 < row["median_value"] <= -11.6568
+    assert blind["learners"][2]["value_95%"] < blind["start_value"]
+    plain, baseline, critic = (row["variance_interval"] for row in blind["estimators"])
+    assert critic[1] < baseline[0] and baseline[1] < plain[0]
+
+
+def test_a_policy_that_drifts_to_never_ending_is_a_result():
+    report = analyze(10, alpha=100, episodes=100, runs=4, samples=40)
+    assert report["quantities"]["learners"][2]["share_stuck"] == 1
+    assert report["quantities"]["learners"][2]["median_value"] == pytest.approx(-1_000)
+    assert "fails to finish" in report["interpretation"] and figure_svg(report)
+
+
+def test_a_cut_before_any_game_can_end_leaves_no_signal():
+    short = at(0.5, max_steps=2)
+    assert (short["cut_game_value"], short["cut_chance"]) == (-2, 1)
+    assert short["estimators"][0]["exact_bias"] == pytest.approx(np.hypot(2, 2))
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"theta": [[0], [5_000]]}, "Uncut games have no gradient"),
+        ({"theta": [[0], [30]]}, "Uncut games have no gradient"),
+        ({"world": "grid-5x5"}, "Uncut games have no gradient"),
+        ({"world": "baird"}, "variances are 0"),
+        ({"world": "random-walk"}, "length 0."),
+        ({"discount": 0}, "length 0."),
+        ({"theta": [[0], [1]]}, "points downhill"),
+        ({"world": "gymnasium:FrozenLake-v1", "features": "one-hot"}, "baseline are unbiased"),
+        ({"world": "gambler", "features": "position", "max_steps": 1}, "is cut at 1 steps"),
+    ],
+)
+def test_odd_inputs_give_true_words_and_a_figure(changes, words):
+    report = analyze(10, **(QUICK | changes))
+    assert words in report["interpretation"]
+    assert NOT_FINITE not in report["undetermined"].values()
+    assert figure_svg(report)
+
+
+def test_a_diverging_critic_stops_its_run():
+    """Games cut after one step update only w → 2w, which is chapter 9's fragment."""
+    steps = [("a", "b", 1), ("b", "b", 0)]
+    rows = [
+        {"state": s, "action": "go", "next_state": t, "probability": 1, "reward": r}
+        for s, t, r in steps
+    ]
+    inputs = {"world": rows, "critic_features": [1, 2], "discount": 0.99, "max_steps": 1, "beta": 1}
+    report = analyze(10, inputs, runs=2, samples=40, episodes=3_000)
+    assert [row["share_diverged"] for row in report["quantities"]["learners"]] == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"theta": [[1, 2]]}, r"expected \(2, 1\).*'left', 'right'"),
+        ({"critic_features": [1, 2]}, "critic_features: found 2 rows"),
+        ({"episodes": 10**9}, "past the limit"),
+    ],
+)
+def test_refusals(changes, message):
+    with pytest.raises(InputError, match=message):
+        analyze(10, **changes)
+
+
+def test_an_actor_that_sees_the_state_nears_three_steps():
+    sighted = analyze(10, features="one-hot", critic_features="one-hot", alpha=0.01, samples=40)
+    assert all(-3.1 < row["median_value"] < -3 for row in sighted["quantities"]["learners"])
