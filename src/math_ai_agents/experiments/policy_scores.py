@@ -77,14 +77,16 @@ def _score_batch(world: World, policies: Floats, discount: float) -> tuple[Float
         valueless = _steps_that_matter(copies, policy).reshape(count, -1).max(axis=1) > LONGEST_GAME
         policy *= np.repeat(~valueless, world.n_pairs)
     values = policy_values(copies, policy, discount).reshape(count, -1) @ world.start
-    return np.where(valueless, -np.inf, values), loops
+    return np.where(valueless, -np.inf, values), np.asarray(loops)
 
 
 def score_tables(world: World, tables: Floats, discount: float, epsilon: float = 0) -> PolicyScores:
     """Score acting ε-greedily, with random ties, on each of `tables[..., pair]`."""
     flat = tables.reshape(-1, world.n_pairs)
     # Tables with the same greedy actions give the same policy, which is scored once.
-    greedy = np.packbits(epsilon_greedy_policy(flat, world.first_pair) > 0, axis=1)
+    parts = np.array_split(flat, min(len(flat), 1 + flat.size // 1_000_000))
+    masks = (epsilon_greedy_policy(part, world.first_pair) > 0 for part in parts)
+    greedy = np.concatenate([np.packbits(mask, axis=1) for mask in masks])
     keys = np.ascontiguousarray(greedy).view(f"V{greedy.shape[1]}").ravel()
     _, distinct, which = np.unique(keys, return_index=True, return_inverse=True)
     size, scores = max(1, BATCH_OUTCOMES // len(world.probability)), []
