@@ -37,7 +37,7 @@ def _to_the_end(steps: Experience, discount: float) -> tuple[Floats, Floats, Int
             paid[t], landing[t] = to_go[t - first], steps.next_state[last]
             if not steps.terminated[last]:
                 weight[t] = discount ** (last + 1 - t)
-        first = last + 1
+        first = int(last) + 1
     return paid, weight, landing
 
 

@@ -1,0 +1,258 @@
+"""Chapter 5's exercise: returns, n-step TD and TD(λ), on recorded games."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from math_ai_agents.feedback.exercise import (
+    Exercise,
+    Mistake,
+    Prediction,
+    Probe,
+    Switches,
+    Task,
+    call,
+    yes_or_no,
+)
+
+Game = tuple[Sequence[int], Sequence[float]]
+STATES = 4
+
+
+def discounted_returns(on: Switches, rewards: Sequence[float], gamma: float) -> list[float]:
+    whole = "integer-returns" in on and all(isinstance(reward, int) for reward in rewards)
+    fade = 1.0 if "missing-discount" in on else gamma
+    returns: list[float] = []
+    later = 0.0
+    for reward in rewards if "sums-the-past" in on else reversed(rewards):
+        later = fade * (reward + later) if "discounts-reward" in on else reward + fade * later
+        returns.append(int(later) if whole else later)
+        if "integer-returns:read-back" in on:
+            later = returns[-1]
+    if "discounts-from-start" in on:
+        return [gamma**t * each for t, each in enumerate(reversed(returns))]
+    return returns if "sums-the-past" in on or "reversed-returns" in on else returns[::-1]
+
+
+def _n_step_target(
+    on: Switches, values: Sequence[float], game: Game, t: int, n: int, gamma: float
+) -> float:
+    states, rewards = game
+    real = rewards[t : t + n]
+    fade = 1.0 if "undiscounted-rewards" in on else gamma
+    target = sum(fade**k * reward for k, reward in enumerate(real))
+    if t + n >= len(rewards):
+        reached = t + n == len(rewards) or "terminal-bootstrap:always" in on
+        if "terminal-bootstrap" not in on or not reached:
+            return target
+    power = 0 if "bootstrap-discount:none" in on else 1 if "bootstrap-discount" in on else len(real)
+    landing = t + len(real) - ("wrong-landing:one-early" in on)
+    guess = values[states[t + 1 if "wrong-landing:next" in on else landing]]
+    return target + gamma**power * guess
+
+
+def n_step_td(
+    on: Switches, games: Sequence[Game], n_states: int, n: int, alpha: float, gamma: float
+) -> list[float]:
+    values = [0.0] * n_states
+    for states, rewards in games:
+        read = list(values) if "stale-values" in on else values
+        dropped = n - ("skips-last-states:n" not in on) if "skips-last-states" in on else 0
+        for t in range(len(rewards) - dropped):
+            target = _n_step_target(on, read, (states, rewards), t, n, gamma)
+            values[states[t]] += alpha * (target - values[states[t]])
+    return values
+
+
+def td_lambda(
+    on: Switches, games: Sequence[Game], n_states: int, lam: float, alpha: float, gamma: float
+) -> list[float]:
+    values, traces = [0.0] * n_states, [0.0] * n_states
+    fade = lam if "trace-misses-discount" in on else gamma * lam
+    for states, rewards in games:
+        if "traces-kept-across-games" not in on:
+            traces = [0.0] * n_states
+        for t, reward in enumerate(rewards):
+            state, going_on = states[t], t + 1 < len(rewards) or "terminal-bootstrap" in on
+            error = reward + going_on * gamma * values[states[t + 1]] - values[state]
+            traces[state] = 1 if "replacing-traces" in on else traces[state] + 1
+            for each in [state] if "updates-one-state" in on else range(n_states):
+                values[each] += alpha * error * traces[each] * (fade if "fades-first" in on else 1)
+            traces = [fade * trace for trace in traces]
+    return values
+
+
+def _values(result: Any) -> list[float]:
+    if isinstance(result, Mapping):
+        return [result.get(state, 0.0) for state in range(STATES)]
+    return list(result)
+
+
+def _probes(*lookaheads: float) -> list[Probe]:
+    """Games that grow from one straight walk to several with loops and arbitrary last states."""
+    straight = ([0, 1, 2, 3], [0.0, 0.0, 8.0])
+    looping = [
+        ([0, 1, 0, 2, 1, 0, 1, 2, 0], [3.0, -5.0, 7.0, 2.0, 11.0, -1.0, 4.0, 6.0]),
+        ([2, 3, 2, 2, 0, 3, 1, 1], [9.0, 1.0, -4.0, 8.0, 5.0, -7.0, 3.0]),
+        ([1, 2], [13.0]),
+    ]
+    simple = ([straight], [straight] * 2, [straight, ([0, 1, 2], [4.0, 0.0])])
+    return [
+        *(call(games, STATES, lookaheads[0], 0.5, 0.5, read=_values) for games in simple),
+        *(call(looping, STATES, each, 0.3, 0.9, read=_values) for each in lookaheads),
+    ]
+
+
+def _best_lookahead(answer: Any, found: Mapping[str, Any]) -> tuple[bool | None, str]:
+    def spelled(name: Any) -> str:
+        return "".join(filter(str.isalnum, str(name).lower())).removeprefix("n")
+
+    errors = dict(zip(found["lookahead"], found["error"], strict=True))
+    listed = ", ".join(f"{error:.3f} with {name}" for name, error in errors.items())
+    readable = isinstance(answer, int | str) and spelled(answer) in map(spelled, errors)
+    right = spelled(answer) == spelled(found["best_lookahead"]) if readable else None
+    return right, f"The errors were {listed}. Short targets are biased, and long ones are noisy."
+
+
+def _batch(answer: Any, found: Mapping[str, Any]) -> tuple[bool | None, str]:
+    td, monte_carlo = (found[f"batch_{name}_error"]["estimate"] for name in ("td", "monte_carlo"))
+    said = yes_or_no(answer)
+    return None if said is None else said == (monte_carlo < td), (
+        f"TD(0) settled {td:.3f} from the truth, and Monte Carlo {monte_carlo:.3f}. TD pools all "
+        "the games that pass through a state's successors, and not only those through the state."
+    )
+
+
+TERMINAL_BOOTSTRAP = (
+    "Nothing follows the step that ends a game, and the last entry of `states` means nothing. Your "
+    "target still counts that state's value."
+)
+
+RETURNS = Task(
+    name="discounted_returns",
+    implementation=discounted_returns,
+    probes=[
+        call([0, 0, 1], 0.5, read=list),
+        call([4.0, 0.0, 8.0], 0.5, read=list),
+        call([3, 17, -5, 9, 26, 7], 0.9, read=list),
+    ],
+    mistakes=[
+        Mistake(
+            "integer-returns",
+            "Whole-number rewards gave whole-number returns. An array made with `zeros_like` takes "
+            "the type of its model, and an integer array silently drops every fraction.",
+            praise="Your returns keep their fractions when the rewards are integers.",
+            forms=("stored", "read-back"),
+            excludes=("missing-discount", "discounts-from-start"),
+        ),
+        Mistake(
+            "sums-the-past",
+            "A return is made of what comes after a step. Yours gathers what came before it.",
+            excludes=("reversed-returns", "discounts-from-start"),
+        ),
+        Mistake(
+            "reversed-returns",
+            "These are the right returns, last step first. Working backwards builds them that way.",
+            excludes=("discounts-from-start",),
+        ),
+        Mistake(
+            "discounts-from-start",
+            "Each return is discounted from its own step. Yours count the wait from the start of "
+            "the game, so later states look poorer than they are.",
+            excludes=("missing-discount",),
+        ),
+        Mistake(
+            "discounts-reward",
+            "A step's own reward arrives now, at full worth; only the later ones are discounted.",
+            excludes=("missing-discount",),
+        ),
+        Mistake("missing-discount", "Later rewards reach your returns at full strength."),
+    ],
+)
+
+N_STEP = Task(
+    name="n_step_td",
+    implementation=n_step_td,
+    probes=_probes(2, 1, 3, 20),
+    mistakes=[
+        Mistake(
+            "skips-last-states",
+            "The last states of a game have fewer than n rewards ahead of them, and you never "
+            "update them. They lie nearest the ending, so they had the most to learn.",
+            praise="The last states of a game are updated too, with the rewards that are left.",
+            forms=("n-less-one", "n"),
+        ),
+        Mistake(
+            "terminal-bootstrap",
+            TERMINAL_BOOTSTRAP,
+            praise="You add no guess once the game has ended.",
+            forms=("on-arrival", "always"),
+        ),
+        Mistake(
+            "bootstrap-discount",
+            "The guess stands for what begins n steps from now, so it has waited n steps. Yours "
+            "is discounted for a shorter wait.",
+            forms=("once", "none"),
+        ),
+        Mistake(
+            "wrong-landing",
+            "The guess must take over exactly where the real rewards stop. Yours is read at an "
+            "earlier state, so some steps are counted twice.",
+            forms=("one-early", "next"),
+        ),
+        Mistake(
+            "undiscounted-rewards",
+            "The n real rewards arrive one after another, and you count them all at full worth.",
+        ),
+        Mistake(
+            "stale-values",
+            "Your guesses come from the table as it was when the game began. That is the offline "
+            "variant; here each update sees the ones before it.",
+        ),
+    ],
+)
+
+TD_LAMBDA = Task(
+    name="td_lambda",
+    implementation=td_lambda,
+    probes=_probes(0.5, 0.0, 1.0),
+    mistakes=[
+        Mistake(
+            "traces-kept-across-games",
+            "Traces left from one game collect the next game's errors. Those states did not lead "
+            "to these rewards, so they deserve none of the credit.",
+            praise="Your traces start afresh in every game.",
+        ),
+        Mistake("terminal-bootstrap", TERMINAL_BOOTSTRAP),
+        Mistake(
+            "updates-one-state",
+            "Only the current state moves. The point of a trace is that earlier states share in "
+            "each error too.",
+        ),
+        Mistake(
+            "trace-misses-discount",
+            "Your traces fade by λ alone. A later error is about later rewards, which an earlier "
+            "state also discounts.",
+        ),
+        Mistake(
+            "fades-first",
+            "The current visit fades before it is used, so every update is too small. At λ = 0 "
+            "nothing is learned, where it should be TD(0).",
+        ),
+        Mistake(
+            "replacing-traces",
+            "A second visit resets your trace to 1. That is a known variant, but in this one each "
+            "visit adds to what is left of the earlier ones.",
+        ),
+    ],
+)
+
+EXERCISE = Exercise(
+    chapter=5,
+    title="multi-step returns",
+    tasks=[RETURNS, N_STEP, TD_LAMBDA],
+    predictions=[
+        Prediction("P1", "Which look-ahead has the least error?", _best_lookahead),
+        Prediction("P2", "Is batch Monte Carlo more accurate than batch TD(0)?", _batch),
+    ],
+    run={"n": [1, 4, 32]},
+)
