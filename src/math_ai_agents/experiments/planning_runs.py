@@ -17,7 +17,7 @@ from math_ai_agents.methods.learned_model import ENDED, Model, empty_model
 from math_ai_agents.methods.priority_queue import empty_queue
 from math_ai_agents.methods.reachability import reachable
 from math_ai_agents.worlds.sampler import Sampler, make_sampler
-from math_ai_agents.worlds.values import Floats, Ints
+from math_ai_agents.worlds.values import Bools, Floats, Ints
 from math_ai_agents.worlds.world import World
 
 Planner = Literal["dyna-q", "dyna-q-plus", "prioritised-sweeping"]
@@ -88,7 +88,7 @@ class PlanningRuns:
     games: Ints  # the checkpoints
     real: Floats  # [run, checkpoint] -> the greedy policy's exact value
     believed: Floats  # [run, checkpoint] -> what the table says
-    loops: Floats  # [run] -> whether the last greedy policy can loop for ever
+    loops: Bools  # [run] -> whether the last greedy policy can loop for ever
     q: Floats  # [run, pair], after the last game
     real_by_depth: Floats  # [run, depth] -> the exact value of looking ahead with the last model
     believed_by_depth: Floats
