@@ -133,7 +133,6 @@ EXERCISE = Exercise(
                     "unweighted-states",
                     "Every state counts equally. How often each is updated is the whole difference "
                     "between on-policy and off-policy.",
-                    praise="Your matrix weights each state by its share of the updates.",
                     excludes=("weights-next-state",),
                 ),
                 Mistake(
