@@ -132,7 +132,7 @@ LESSON = {
     "'Matplotlib is building the font cache; this may take a moment.')",
     "widget": "import ipywidgets; ipywidgets.IntSlider(3)",
     "expected": ("int('x')", "raises-exception"),
-    "writes": "import time; left_open = open('result.txt', 'w'); left_open.write(str(time.time()));",
+    "writes": "import time; kept = open('result.txt', 'w'); kept.write(str(time.time()));",
 }
 
 
