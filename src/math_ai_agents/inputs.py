@@ -163,10 +163,15 @@ def _read_log(source: Any, where: str) -> Any:
     return load_log(source)
 
 
-# For a list field: one item may stand alone, and an item given twice counts once.
-ONE_OR_MORE = BeforeValidator(
-    lambda v: list({repr(item): item for item in v}.values()) if isinstance(v, list) else [v]
-)
+def _as_list(value: Any) -> list[Any]:
+    """For a list field: one item may stand alone, and an item given twice counts once."""
+    if isinstance(value, str) and "," in value:
+        raise InputError(f'found {shown(value)}; write a list as [4, 8] or ["a", "b"].')
+    items = value if isinstance(value, list) else [value]
+    return list({repr(item): item for item in items}.values())
+
+
+ONE_OR_MORE = BeforeValidator(_as_list)
 
 WorldInput = Annotated[World, *reader(lambda source, where: load_world(source), "world")]
 LogInput = Annotated[Any, *reader(_read_log, "log")]

@@ -109,7 +109,9 @@ def test_a_true_start_is_said_to_be_one():
     [
         ({"n": [1, 0]}, r"n\[1\]"),
         ({"n": []}, "n: "),
-        ({"lambdas": 1.5}, "lambdas"),
+        ({"n": "4,8"}, "n: found '4,8'; write a list"),
+        ({"method": "td-lambda", "lambdas": 1.5}, "less than or equal to 1"),
+        ({"lambdas": 0.9}, "Set `method` too"),
         ({"episodes": 10**6}, "Steps in one run"),
         ({"episodes": 10**4, "runs": 10**4}, "Updates over the whole grid"),
     ],

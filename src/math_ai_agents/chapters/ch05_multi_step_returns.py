@@ -6,12 +6,12 @@ The error is then split into bias and variance, beside the exact bias and varian
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from math_ai_agents.errors import check_limit
+from math_ai_agents.errors import InputError, check_limit
 from math_ai_agents.experiments.bands import Band, mean_band
 from math_ai_agents.experiments.lookahead_grid import GridRuns, Method, bias_and_variance, grid_runs
 from math_ai_agents.experiments.prediction import MAX_TOTAL_STEPS, PredictionTask, prediction_task
@@ -74,6 +74,12 @@ class MultiStepInputs(Inputs):
     )
     runs: Runs = 100
     seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _lambdas_are_used(self) -> Self:
+        if self.method == "n-step" and "lambdas" in self.model_fields_set:
+            raise InputError("lambdas: n-step has no λ. Set `method` too, such as td-lambda.")
+        return self
 
     @property
     def lookaheads(self) -> list[Any]:
