@@ -44,6 +44,10 @@ def test_numbers_and_words_may_not(stored, fresh):
     assert text_difference(stored, fresh) and text_difference(fresh, stored)
 
 
+def test_the_message_shows_the_place_where_a_long_line_differs():
+    assert "added" in text_difference("word " * 50, "word " * 50 + "added")
+
+
 def showing(kind, content):
     return [new_code_cell("show()", outputs=[new_output("display_data", {kind: content})])]
 

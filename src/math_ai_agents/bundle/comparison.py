@@ -6,7 +6,7 @@ import io
 import json
 import math
 import re
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import Any
 
 from math_ai_agents.bundle.notebook_file import cell_name
@@ -102,7 +102,7 @@ def text_difference(stored: str, fresh: str) -> str | None:
 
 
 def _around(pieces: list[str], place: int, pair: tuple[str, str]) -> str:
-    agreed = next((i for i, (a, b) in enumerate(zip(*pair, strict=False)) if a != b), 0)
+    agreed = sum(1 for _ in takewhile(bool, map(str.__eq__, *pair)))
     at = len("".join(pieces[:place])) + agreed
     return shown("".join(pieces)[max(0, at - 40) : at + 30].strip())
 
