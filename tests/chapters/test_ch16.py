@@ -164,7 +164,7 @@ def test_a_contradicted_range_is_refused_at_its_place():
     with pytest.raises(InputError, match=r"return_range: .* 1\.2 from row 2 .*to row 3"):
         audited(log, 0.5, return_range=[-1, 1])
     assert audited(log, 0.5, return_range=[-0.4, 1.2])
-    with pytest.raises(InputError, match=r"return_range: .* -0\.4 from row 1 .*to row 3"):
+    with pytest.raises(InputError, match=r"return_range: .* -1 at row 1"):
         audited(log, 0.5, return_range=[-0.3, 1.2])
     with pytest.raises(InputError, match=r"reward_range: .*low end first"):
         audited(log, reward_range=[1, 0])
@@ -225,10 +225,8 @@ def test_bounds_are_rounded_to_their_safe_side():
 
 def test_the_figures_in_the_solutions():
     wide = analyze(16, case="changed", reward_range=[-1, 1])["quantities"]
-    assert (round(wide["start_value"]["lower"], 3), round(wide["start_value"]["upper"], 2)) == (
-        0.009,
-        9.23,
-    )
+    assert wide["start_value"]["lower"] == pytest.approx(0.009, abs=5e-4)
+    assert 9.22 < wide["start_value"]["upper"] < 9.23
     inputs = gather_inputs(16)
     longer = audited(**inputs | {"log": inputs["log"] | {"episodes": 40_000}})
     assert all(each["certified"] for each in longer["decisions"])
@@ -236,3 +234,14 @@ def test_the_figures_in_the_solutions():
     assert solve("tool-assistant", 0.95).action_values[[3, 4, 11, 12]] == pytest.approx(
         gaps, abs=5e-4
     )
+
+
+def test_one_long_episode_bounds_its_states_though_not_the_start():
+    log = {"simulate": "grid-5x5", "steps": 100_000, "max_steps": 100_000}
+    report = analyze(16, {"log": log, "discount": 0.5, "reward_range": [-1, 10]})
+    found, exact = report["quantities"], solve("grid-5x5", 0.5)
+    assert (found["start_value"]["lower"], found["start_value"]["upper"]) == (-2, 20)
+    assert "cannot pin down where episodes start" in report["interpretation"]
+    for each in found["decisions"]:
+        value = exact.values[exact.world.state_index(each["state"])]
+        assert each["lower"] < value < each["upper"] < each["lower"] + 5

@@ -41,7 +41,7 @@ def start_panel(audited: Audit, simulator: SimulatorAudit | None) -> Plot:
 def actions_panel(audited: Audit) -> Plot:
     """The busiest states, with a mark for each of the commonest actions there."""
     seen, bounds, visits = audited.counts.seen, audited.bounds, audited.counts.visits
-    states = largest(np.where(seen.terminal, np.nan, seen.sum_by_state(visits * 1.0)), MOST_STATES)
+    states = largest(np.where(seen.terminal, np.nan, audited.counts.state_visits), MOST_STATES)
     there = np.isin(seen.pair_state, states)
     use = np.bincount(seen.pair_action[there], visits[there])
     actions, series = largest(np.where(use > 0, use, np.nan), MOST_ACTIONS), []

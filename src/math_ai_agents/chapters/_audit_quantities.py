@@ -79,7 +79,7 @@ def decisions(audited: Audit) -> Gaps:
         rows,
         certified=certified,
         status=np.where(alone, ONLY_ACTION, np.where(certified, CERTIFIED, UNDECIDED)),
-        visits=seen.sum_by_state(audited.counts.visits * 1.0)[acting].astype(int),
+        visits=audited.counts.state_visits[acting],
         estimate=audited.estimate.values[acting],
         lower=proven.lower[acting] if proven else nothing,
         upper=proven.upper[acting] if proven else nothing,
@@ -115,7 +115,7 @@ def sample_next(audited: Audit) -> list[dict[str, Any]] | Gaps | Unknown:
         if place < seen.n_pairs:
             (record,) = records(audited, place[None], visits=audited.counts.visits[[place]])
         else:
-            record |= {"state": seen.states[place - seen.n_pairs]}  # type: ignore[dict-item]
+            record |= {"state": seen.states[place - seen.n_pairs]}
         found.append(record | {"share_of_width": shares[place]})
     return Gaps(found, "The log never acted from that state, so any action would help.")
 
@@ -156,7 +156,7 @@ def _discrepancy(audited: Audit, check: str, found: Discrepancy) -> dict[str, An
     banded = np.flatnonzero((lookups.reward_symbol >= 0) & (band >= 0) & (band < contexts.BANDS))
     outcomes = np.append(banded, np.flatnonzero(lookups.symbol == found.symbol))
     if len(outcomes) == 0:
-        state, *others = np.flatnonzero(lookups.start_symbol == found.symbol)
+        state, *others = np.flatnonzero(lookups.start_symbol == found.symbol).tolist()
         record: dict[str, Any] = {"state": seen.states[state], "action": None}
         event = "is the start" + ", or another rare state is" * bool(others)
     else:

@@ -161,7 +161,14 @@ def on_more_data(audited: Audit) -> str:
             f"More data would help most at {where}, the source of about {shares[place]:.0%} of the "
             "doubt about where steps lead and what they pay."
         )
-    if unexplored := [seen.states[state] for state in np.flatnonzero(audited.counts.unexplored)]:
+    if audited.bounds:
+        given_the_start = seen.start @ (audited.bounds.upper - audited.bounds.lower)
+        if given_the_start < np.ptp(audited.bounds.start) / 2:
+            sentences.append(
+                f"But {counted(audited.log.n_episodes, 'episode')} cannot pin down where episodes "
+                "start, and that is most of the interval's width: each state's own is narrower."
+            )
+    if unexplored := audited.counts.unexplored_states:
         sentences.append(
             f"The log enters {counted(len(unexplored), 'state')} that it never acts from "
             f"({listed(unexplored, 3)}): the bounds allow any return there, and the estimates "
@@ -198,8 +205,8 @@ def _on_its_policy(audited: Audit, simulator: SimulatorAudit) -> str:
 
 def on_the_simulator(audited: Audit, simulator: SimulatorAudit, refuted: Records) -> str:
     known, proved = simulator.matched.pair >= 0, sum(row["proved"] for row in refuted)
-    tried = counted(known.sum(), "simulator row")
-    text = f"The log refutes {proved or 'none'} of the {tried} that were tried."
+    tried = counted(known.sum(), "logged row")
+    text = f"The simulator is refuted in {proved or 'none'} of the {tried} that it covers."
     if len(refuted) > proved:
         text += f" In {len(refuted) - proved:,} the mean reward looks wrong; a proof needs a range."
     if not known.all():
@@ -225,9 +232,10 @@ def assumptions(audited: Audit) -> list[str]:
             f"policy, lies in {low:.6g} to {high:.6g}. Then all the bounds and certificates hold "
             f"together with {confidence(audited)}."
         )
-    if audited.discount == 1 and audited.estimate.discount < 1:
+    plans = [audited.estimate, *([audited.as_logged] if audited.earned.tail_weight.any() else [])]
+    if any(plan.discount < audited.discount for plan in plans):
         found.append(
-            f"Some logged loop never ends, so the estimates use a discount of {NEARLY_ONE}."
+            f"Some logged loop never ends, so some estimates use a discount of {NEARLY_ONE}."
         )
     return [*found, *audited.log.notes]
 

@@ -5,7 +5,7 @@ Given a world in place of a log, it is played, and the estimates are scored agai
 """
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, cast
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -35,6 +35,7 @@ from math_ai_agents.methods.reachability import reachable
 from math_ai_agents.methods.solver import solve
 from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate, largest
 from math_ai_agents.report import Chapter, Findings, Skill, Table, Unknown
+from math_ai_agents.worlds.logs import Log
 from math_ai_agents.worlds.sampler import make_sampler
 from math_ai_agents.worlds.values import Floats, Ints
 from math_ai_agents.worlds.world import World
@@ -127,7 +128,7 @@ def _model(audited: Audit) -> dict[str, Any]:
         reward=world.reward,
         terminated=world.terminated,
     )
-    start = {world.states[state]: world.start[state] for state in np.flatnonzero(world.start)}
+    start = {name: share for name, share in zip(world.states, world.start, strict=True) if share}
     return {"transitions": transitions, "start": start}
 
 
@@ -204,7 +205,7 @@ def _on_optimism(truth: Truth | None) -> str:
 
 def _coverage_panel(audited: Audit) -> Plot:
     seen, visits = audited.counts.seen, audited.counts.visits
-    by_state = np.where(seen.terminal, np.nan, -seen.max_by_state(-visits * 1.0))
+    by_state = np.where(seen.terminal, np.nan, -seen.max_by_state(-visits.astype(float)))
     states = largest(-by_state)
     axis = "state" if len(states) == (~seen.terminal).sum() else "state (the thinnest)"
     bars = [Series("", np.arange(len(states)), by_state[states], "measured", "bars", colour=5)]
@@ -242,7 +243,7 @@ def evaluate(inputs: ModelInputs) -> Findings:
     truth = None
     if inputs.world is None:
         ranges = inputs.reward_range, inputs.return_range
-        audited = audit(inputs.log, inputs.discount, inputs.confidence, *ranges)
+        audited = audit(cast(Log, inputs.log), inputs.discount, inputs.confidence, *ranges)
     else:
         audited, truth = _play(inputs, inputs.world)
     counts, sizes = audited.counts, log_size.sizes_up_to(audited.log.n_steps, 7)

@@ -51,7 +51,7 @@ def evaluate(inputs: AuditInputs) -> Findings:
         "decisions": quantities.decisions(audited),
         "losses": losses,
         "sample_next": quantities.sample_next(audited),
-        "unexplored_states": [seen.states[s] for s in np.flatnonzero(audited.counts.unexplored)],
+        "unexplored_states": audited.counts.unexplored_states,
     }
     paragraphs = [
         f"{wording.on_the_best(audited)} {wording.on_the_agent(audited)}",
@@ -71,9 +71,7 @@ def evaluate(inputs: AuditInputs) -> Findings:
             f"Each state also holds up to {wording.counted(inputs.memory, 'earlier step')}, and is "
             "written 'earlier state [action] state'."
         )
-    busiest = np.argsort(
-        -seen.sum_by_state(audited.counts.visits * 1.0)[~seen.terminal], kind="stable"
-    )
+    busiest = np.argsort(-audited.counts.state_visits[~seen.terminal], kind="stable")
     tables = [
         Table(["discrepancies"], 3),
         Table(["decisions"], 3, busiest[:16].tolist(), DECISION_FIELDS),

@@ -132,6 +132,11 @@ class Audit:
         return self._plan(as_logged=False)
 
     @cached_property
+    def as_logged(self) -> Estimate:
+        """The values of the mixture of actions that the agent played at each state."""
+        return self._plan(as_logged=True)
+
+    @cached_property
     def start_estimate(self) -> float:
         value = self.counts.seen.start @ self.estimate.values
         return float(np.clip(value, *self.bounds.start) if self.bounds else value)
@@ -155,7 +160,7 @@ class Audit:
         """What was collected, with each missing tail valued by how the agent played elsewhere."""
         value, tails = self.earned.collected, self.earned.tail_weight
         if tails.any():
-            value += tails @ self._plan(as_logged=True).values
+            value += float(tails @ self.as_logged.values)
         return float(np.clip(value, *self.earned.interval) if self.earned.interval else value)
 
     @cached_property

@@ -88,7 +88,7 @@ def plan_on_estimates(
     sampler, uniform = make_sampler(world), read_policy(world, "uniform")
     keys = world.pair_state.astype(np.int64) * len(world.actions) + world.pair_action
 
-    def score(log: Log) -> tuple[float, float]:
+    def score(log: Log) -> tuple[Floats, Floats]:
         audited = audit(log, discount)
         seen, estimate = audited.counts.seen, audited.estimate
         acted = np.flatnonzero(~seen.terminal)
@@ -97,7 +97,7 @@ def plan_on_estimates(
         policy[np.searchsorted(keys, chosen)] = 1
         return seen.start @ estimate.values, world.start @ policy_values(world, policy, discount)
 
-    def run(rng: Generator) -> list[tuple[float, float]]:
+    def run(rng: Generator) -> list[tuple[Floats, Floats]]:
         log = played(world, sampler, logger, int(sizes[-1]), rng)
         return [score(first_steps(log, size)) for size in sizes]
 

@@ -50,7 +50,7 @@ def provable_losses(on: Switches, bounds: Bounds) -> dict[str, float]:
     return {action: gap for action, gap in gaps.items() if gap > 0 or "lists-every-action" in on}
 
 
-def widen(on: Switches, steps: Sequence[Step], memory: int) -> list[tuple[str, ...]]:
+def widen(on: Switches, steps: Sequence[Step], memory: int) -> list[tuple[Any, ...]]:
     widened = []
     for now, (episode, state, _) in enumerate(steps):
         past = [

@@ -118,7 +118,8 @@ def count_contexts(log: Log, counts: Counts) -> ContextCounts:
     among_starts, start_sizes = _symbols(0 * starting, counts.starts[starting])
     start_symbol = np.full(seen.n_states, -1)
     start_symbol[starting] = np.where(among_starts < 0, -1, row_sizes.sum() + among_starts)
-    varies = counts.most_reward - counts.least_reward > ROUNDING * np.abs(seen.reward)
+    rounding = ROUNDING * np.abs(seen.reward) + 1e-12 * np.abs(seen.reward).max()
+    varies = counts.most_reward - counts.least_reward > rounding
     banded = _common(counts.count * varies, 2 * FEWEST, MOST_SYMBOLS // BANDS)
     sizes = np.concatenate([row_sizes, start_sizes, np.full(banded.sum(), BANDS)])
     first, plain = np.append(0, np.cumsum(sizes)), len(row_sizes) + len(start_sizes)

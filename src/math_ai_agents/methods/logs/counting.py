@@ -13,7 +13,7 @@ from math_ai_agents.progress import report_progress
 from math_ai_agents.worlds.building import from_pairs
 from math_ai_agents.worlds.experience import Experience
 from math_ai_agents.worlds.logs import Log
-from math_ai_agents.worlds.values import Bools, Floats, Ints
+from math_ai_agents.worlds.values import Bools, Floats, Ints, Label
 from math_ai_agents.worlds.world import World
 
 MAX_STEPS = 2_000_000_000
@@ -69,11 +69,20 @@ class Counts:
         return np.add.reduceat(self.count, self.seen.first_outcome[:-1])
 
     @cached_property
+    def state_visits(self) -> Ints:
+        """[state] -> how often the log acted from it."""
+        return np.diff(np.append(0, np.cumsum(self.visits))[self.seen.first_pair])
+
+    @cached_property
     def unexplored(self) -> Bools:
         """[state] -> whether the log entered it with the game still going, but never acted."""
         entered = np.zeros(self.seen.n_states, bool)
         entered[self.seen.next_state[~self.seen.terminated]] = True
         return entered & self.seen.terminal
+
+    @property
+    def unexplored_states(self) -> list[Label]:
+        return [self.seen.states[state] for state in np.flatnonzero(self.unexplored).tolist()]
 
     @property
     def logged_rewards(self) -> tuple[float, float]:

@@ -42,7 +42,7 @@ def possible_loss(world: World, bounds: Bounds) -> Floats:
 def certified_rows(world: World, loss: Floats) -> Bools:
     """[row] -> whether it has rivals in the log, and every one of them provably loses."""
     choices = np.diff(world.first_pair)
-    losers = world.sum_by_state((loss > 0) * 1.0)
+    losers = world.sum_by_state((loss > 0).astype(float))
     return (loss == 0) & ((choices > 1) & (losers == choices - 1))[world.pair_state]
 
 
@@ -52,7 +52,7 @@ def occupancy(seen: World, rows: Ints, discount: float) -> Floats:
     origin, arrival = seen.pair_state[seen.outcome_pair[taken]], seen.next_state[taken]
     chance, here, visits = discount * seen.probability[taken], seen.start, seen.start.copy()
     for _ in range(min(MAX_FOLLOWED, MAX_WORK // (len(origin) + seen.n_states))):
-        here = np.bincount(arrival, here[origin] * chance, seen.n_states)
+        here = np.bincount(arrival, here[origin] * chance, seen.n_states).astype(float)
         visits += here
         if here.sum() < 1e-4:
             break

@@ -112,7 +112,7 @@ def _excess(log: Log, discount: float, declared: Range, first: int, last: int) -
     total, rows, done = 0.0, [], 0
     for steps, _, _, row in log.chunks():
         inside = np.arange(max(first - done, 0), min(last + 1 - done, len(row)))
-        total += steps.reward[inside] @ discount ** (inside + done - first)
+        total += float(steps.reward[inside] @ discount ** (inside + done - first))
         rows += [*row[inside[:1]], *row[inside[-1:]]]
         done += len(row)
     places = dict.fromkeys(log.place(int(row)) for row in (rows[0], rows[-1]))

@@ -109,7 +109,7 @@ def compare(plausible: PlausibleWorlds, matched: Match, rewards: Range) -> Compa
     return Comparison(
         first,
         outcome,
-        np.bincount(event, seen.probability),
+        np.bincount(event, counts.count) / counts.visits[row],
         simulated,
         known & (impossible | (distance > plausible.radius)),
         known & ((promised < lowest - slack) | (promised > highest + slack)),
