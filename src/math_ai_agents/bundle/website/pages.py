@@ -49,15 +49,19 @@ def _keep_formulas_as_written(document: Any) -> None:
 
 
 def _wrap_printed_prose(document: Any) -> None:
-    """A printed table, known by its runs of spaces, scrolls instead: wrapping would garble it."""
+    """Prose wraps to the screen. With a table, known by its runs of spaces, the output scrolls."""
     for block in document.findall(nodes.literal_block):
-        if "stream" in block["classes"]:
-            lines = (
+        if "stream" not in block["classes"]:
+            continue
+        lines = block.astext().split("\n")
+        if any("  " in line.strip() for line in lines):
+            block.rawsource = "\n".join(
                 line if len(line) <= 100 or "  " in line.strip() else textwrap.fill(line, 100)
-                for line in block.astext().split("\n")
+                for line in lines
             )
-            block.rawsource = "\n".join(lines)
             block[:] = [nodes.Text(block.rawsource)]
+        else:
+            block["classes"].append("prose")
 
 
 def setup(app: Any) -> dict[str, Any]:
