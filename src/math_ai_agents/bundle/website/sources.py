@@ -19,7 +19,7 @@ _LINK = re.compile(r"\]\(<?([^)\s#>]+)|\b(?:src|href)=\"([^\"#]+)")
 _LIBRARY = f"src/{PACKAGE.name}/"
 
 _WELCOME = """\
-# The mathematics of agents that plan and learn
+# A laboratory of planning and learning
 
 One question, asked {count} ways: **how wrong is this value, and can I act on it?**
 
