@@ -150,6 +150,21 @@ def test_a_lesser_goal_at_the_far_end_of_a_long_corridor():
     assert np.abs(solution.values - expected).max() <= solution.error_bound <= 1e-6
 
 
+def test_a_far_prize_that_takes_a_long_swim_upstream():
+    # Drifting left pays a little at once. At this discount, swimming right is best everywhere.
+    last = 20_000
+    moves = ("left", -1, 1.0), ("right", -1, 0.1), ("right", 0, 0.6), ("right", 1, 0.3)
+    prizes = {(0, "left"): 0.005, (last, "right"): 1.0}
+    world = from_outcomes(
+        (s, a, min(max(s + move, 0), last), chance, prizes.get((s, a), 0.0), False)
+        for s in range(last + 1)
+        for a, move, chance in moves
+    )
+    solution = solve(world, 0.99999, tolerance=1e-3)
+    assert set(solution.policy) == {"right"}
+    assert np.abs(solution.values - earned(solution)).max() <= solution.error_bound <= 1e-3
+
+
 def test_a_loose_tolerance_changes_no_tie():
     world = built_in("slippery-grid", size=70)
     loose, tight = solve(world, 0.9, tolerance=1), solve(world, 0.9, tolerance=1e-12)

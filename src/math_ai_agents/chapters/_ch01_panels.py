@@ -145,5 +145,5 @@ def _gaps(best: Solution, gap: Floats) -> Panel:
     series = [
         Series(name, x[at], gap[choosing[at]], "exact", "points") for name, at in groups.items()
     ]
-    names = [world.states[state] for state in choosing]
+    names = [world.states[state] for state in choosing.tolist()]
     return Plot(title, "state", unit, series, x_names=names, y_range=(0, None))

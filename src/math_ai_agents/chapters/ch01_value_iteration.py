@@ -85,7 +85,7 @@ def action_gap(best: Solution) -> Floats:
     """[state] -> the best action value less the runner-up's; 0 for a tie, NaN with no choice."""
     world, q = best.world, best.action_values
     runner_up = world.max_by_state(np.where(best.optimal_pairs, -np.inf, q))
-    tied = world.sum_by_state(best.optimal_pairs * 1.0) > 1
+    tied = world.sum_by_state(best.optimal_pairs.astype(float)) > 1
     gap = np.where(tied, 0.0, world.max_by_state(q) - runner_up)
     return np.where(np.diff(world.first_pair) > 1, gap, np.nan)
 

@@ -80,8 +80,8 @@ def chain_values(chain: Chain, reward: Floats) -> Floats:
                 continue
             if values is not None:
                 return values
-        if chain.size <= _DENSE_LIMIT and np.isfinite(values := _eliminated(chain, reward)).all():
-            return values
+        if chain.size <= _DENSE_LIMIT and np.isfinite(totals := _eliminated(chain, reward)).all():
+            return totals
     raise TooSlowToEnd(
         "The games of this policy last too long for their rewards to be totalled in double "
         "precision. Use a smaller discount."

@@ -6,7 +6,7 @@ import numpy as np
 
 from math_ai_agents.errors import InputError, shown
 from math_ai_agents.methods.backups import TIE, TINY, Backup, chosen
-from math_ai_agents.methods.chain_values import chain_values
+from math_ai_agents.methods.chain_values import TooSlowToEnd, chain_values
 from math_ai_agents.methods.evaluation import discounted_chain
 from math_ai_agents.methods.reachability import heading_for, never_ending, recurring
 from math_ai_agents.progress import report_progress
@@ -49,20 +49,45 @@ def improving_policies(backup: Backup, pairs: Ints) -> Iterator[tuple[Ints, Floa
 
     At discount 1 the first policy must end from every state, and then all the others do.
     """
-    world, before = backup.world, None
+    world, before, changed = backup.world, None, pairs >= 0
     for count in range(1, MAX_ROUNDS + 1):
         report_progress(f"policy iteration: round {count}")
-        chain = discounted_chain(world, deterministic_policy(world, pairs), backup.discount)
-        values = chain_values(chain, chosen(backup.reward, pairs))
+        values = pair_values(backup, pairs)
         yield pairs, values
         if before is not None and np.all(values - before <= chosen(backup.noise(values), pairs)):
             return  # the last changes were between actions that tie
-        better = _looking_ahead(backup, pairs, values)
+        if count % 8 == 0 and backup.discount < 1:
+            better = _looking_ahead(backup, *_leap(backup, pairs, values, values[changed].max()))
+        else:
+            better = _looking_ahead(backup, pairs, values)
         if backup.discount == 1 and endless(world, better).any():
             better = _clearly_better(backup, pairs, values)
-        if np.array_equal(better, pairs):
+        if not (changed := better != pairs).any():
             return
         pairs, before = better, values
+
+
+def pair_values(backup: Backup, pairs: Ints) -> Floats:
+    """The exact values of taking `pairs[state]` everywhere. At discount 1 the games must end."""
+    policy = deterministic_policy(backup.world, pairs)
+    chain = discounted_chain(backup.world, policy, backup.discount)
+    return chain_values(chain, chosen(backup.reward, pairs))
+
+
+def _leap(backup: Backup, pairs: Ints, values: Floats, level: float) -> tuple[Ints, Floats]:
+    """Try heading for the states worth `level` or more, and keep that wherever it is better.
+
+    Along a corridor a better policy otherwise creeps back by a few states a round. Taking at each
+    state whichever of two policies is worth more there is at least as good as both.
+    """
+    onwards = heading_for(backup.world, np.ones(backup.world.n_pairs, bool), values >= level)
+    bold = np.where(onwards < 0, pairs, onwards)
+    try:
+        worth = pair_values(backup, bold)
+    except TooSlowToEnd:
+        return pairs, values
+    wins = worth > values + TIE * chosen(backup.size(values), pairs) + TINY
+    return np.where(wins, bold, pairs), np.where(wins, worth, values)
 
 
 def _switched(backup: Backup, pairs: Ints, action_values: Floats, margin: Floats) -> Ints:

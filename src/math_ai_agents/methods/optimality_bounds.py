@@ -9,10 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from math_ai_agents.methods.backups import EPSILON, TINY, Backup, chosen, largest, rounding
-from math_ai_agents.methods.chain_values import TooSlowToEnd, chain_values
-from math_ai_agents.methods.evaluation import discounted_chain
-from math_ai_agents.methods.improvement import Unbounded, improving_policies
-from math_ai_agents.worlds.policies import deterministic_policy
+from math_ai_agents.methods.chain_values import TooSlowToEnd
+from math_ai_agents.methods.improvement import Unbounded, improving_policies, pair_values
 from math_ai_agents.worlds.values import Bools, Floats, Ints
 
 
@@ -77,20 +75,18 @@ def accumulated_bound(backup: Backup, values: Floats, pairs: Ints, tolerance: fl
     such A is the optimal value of a game that pays each pair's Q − V, and the least B is the
     policy's value in a game that pays V − Q. So policy iteration proposes them, to be checked.
     """
-    world, bound = backup.world, math.inf
+    taken, bound = pairs[pairs >= 0], math.inf
     advantage, noise = _advantages(backup, values)
-    taken = deterministic_policy(world, pairs)
     # A little extra on every step lets the checks pass without A being quite optimal. Less of it
     # gives a closer bound on long games, but takes more rounds.
     usual = chosen(np.abs(advantage) + noise, pairs).max()
     for extra in (usual * share + 4 * TINY for share in (0.5, 1e-4, 1e-8)):
         try:
             above = _cover(backup, advantage + noise, extra, pairs)
-            chain = discounted_chain(world, taken, backup.discount)
-            below = chain_values(chain, chosen(noise - advantage + extra, pairs))
+            below = pair_values(replace(backup, reward=noise - advantage + extra), pairs)
         except (Unbounded, TooSlowToEnd):
             break  # actions that tie can keep a game going for ever, or nearly
-        if above is not None and _covered(backup, noise - advantage, below)[taken > 0].all():
+        if above is not None and _covered(backup, noise - advantage, below)[taken].all():
             bound = min(bound, float(max(above.max(), below.max())))
         if bound <= tolerance or (backup.discount < 1 and bound < math.inf):
             break

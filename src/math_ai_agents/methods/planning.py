@@ -104,14 +104,11 @@ def _sweeper(backup: Backup) -> Callable[[Floats], Floats]:
         return lambda values: backup.best(backup(values))
     # By [action, state]. An ended game is one more state, worth 0.
     cell = (np.arange(world.n_pairs) - world.first_pair[world.pair_state]) * size + world.pair_state
-    landing, reward = np.full(width * size, size), np.full(width * size, -np.inf)
-    landing[cell], reward[cell] = np.where(world.terminated, size, world.next_state), backup.reward
-    reward[:size][world.terminal] = 0
-    landing, reward, ahead = (
-        landing.reshape(width, -1),
-        reward.reshape(width, -1),
-        np.zeros(size + 1),
-    )
+    landing, reward = np.full((width, size), size), np.full((width, size), -np.inf)
+    landing.ravel()[cell] = np.where(world.terminated, size, world.next_state)
+    reward.ravel()[cell] = backup.reward
+    reward[0, world.terminal] = 0
+    ahead = np.zeros(size + 1)
 
     def sweep(values: Floats) -> Floats:
         np.multiply(values, backup.discount, out=ahead[:size])

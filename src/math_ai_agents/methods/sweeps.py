@@ -6,12 +6,14 @@ Each is a generator of (bracket, greedy pairs), which ends when it sees that it 
 import math
 from collections.abc import Iterator
 from itertools import count
+from typing import Any
 
 import numpy as np
 
 from math_ai_agents.methods import sweep_loops as loops
 from math_ai_agents.methods.backups import Backup, largest
 from math_ai_agents.methods.optimality_bounds import Bracket, macqueen_bracket
+from math_ai_agents.methods.reachability import first_pairs
 from math_ai_agents.progress import report_progress
 from math_ai_agents.worlds.pair_summary import pair_summary
 from math_ai_agents.worlds.values import Bools, Floats, Ints
@@ -28,29 +30,27 @@ _WIDE = 1_000
 def estimates(backup: Backup, tolerance: float) -> Iterator[Estimate]:
     """Ever closer brackets on V*, for a discount below 1."""
     world = backup.world
-    chance = world.probability
-    if backup.can_end:
-        chance = np.where(world.terminated, 0.0, chance)
-    indices = (world.first_pair, world.first_outcome, world.next_state)
-    table = _frozen(*(each.view(np.uint32) for each in indices), chance, backup.reward)
-    nearby = _nearby_states(world)
-    if nearby > min(world.n_states // 2, _WIDE):
-        yield from _modified_policy_iteration(backup, table, tolerance, _PATIENCE)
-        return
-    # Exact evaluation is cheap along a corridor, so there the sweeps are given less time.
-    patience, staying = min(max(6 * nearby, 300), _PATIENCE), _staying_pairs(world)
-    absorbing = np.any(
-        world.sum_by_state(staying * 1.0) >= np.maximum(np.diff(world.first_pair), 1)
+    indices = (
+        each.view(np.uint32) for each in (world.first_pair, world.first_outcome, world.next_state)
     )
-    if not (backup.can_end or absorbing):
-        yield from _modified_policy_iteration(
-            backup, table, tolerance, min(4 * patience, _PATIENCE)
-        )
-    if backup.can_end or staying.any():
+    table = _frozen(*indices, world.continuation.data, backup.reward)
+    nearby = _nearby_states(world)
+    # Exact evaluation is cheap along a corridor, so there the sweeps are given less time.
+    patience = min(max(6 * nearby, _PATIENCE // 6), _PATIENCE)
+    if nearby > min(world.n_states // 2, _WIDE):
+        yield from _modified_policy_iteration(backup, table, tolerance, 2 * _PATIENCE)
+    elif backup.can_end:
         yield from _gauss_seidel(backup, table, tolerance, patience)
+    else:
+        staying = _staying_pairs(world)
+        absorbing = staying & (backup.best(np.where(staying, 0.0, 1.0)) == 0)[world.pair_state]
+        if not absorbing.any():
+            yield from _modified_policy_iteration(backup, table, tolerance, 4 * patience)
+        if staying.any():
+            yield from _gauss_seidel(backup, table, tolerance, patience)
 
 
-def _frozen(*arrays: np.ndarray) -> loops.Table:
+def _frozen(*arrays: np.ndarray) -> Any:
     """Read-only views, since numba would compile anew for each mix of writable arrays."""
     views = tuple(np.ascontiguousarray(array).view() for array in arrays)
     for view in views:
@@ -183,7 +183,8 @@ def _gauss_seidel(
         if (settled and turn >= next_check) or turn == rounds:
             current, next_check = values[place], turn + 4
             action_values = backup(current)
-            bracket = macqueen_bracket(backup, current, backup.best(action_values))
-            yield bracket, backup.greedy(action_values), "Gauss–Seidel sweeps"
+            best = backup.best(action_values)
+            greedy = first_pairs(world, action_values == best[world.pair_state])
+            yield macqueen_bracket(backup, current, best), greedy, "Gauss–Seidel sweeps"
         for _ in range(3):  # these carry news as far, for a fraction of the work
             loops.in_place_policy_sweep(ordered, values, pairs)

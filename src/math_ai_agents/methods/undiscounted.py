@@ -52,13 +52,12 @@ def merge_idle_loops(world: World) -> Merged:
     component, inside = end_components(world, summary.reward >= -noise)
     if (gaining := inside & (summary.reward > noise)).any():
         raise Unbounded.at(world, int(gaining.argmax()))
-    merged, source = world, np.arange(world.n_pairs)
-    if inside.any():
-        merged, source = _merged_world(world, component, inside)
+    unchanged = world, np.arange(world.n_pairs)
+    merged, source = _merged_world(world, component, inside) if inside.any() else unchanged
     trapped = never_ending(merged, np.ones(merged.n_pairs))
     if trapped.any():
         raise InputError(
-            f"At discount 1 the value of state {shown(world.states[trapped.argmax()])} is "
+            f"At discount 1 the value of state {shown(world.states[int(trapped.argmax())])} is "
             "unbounded or undefined: a game never ends from there, and its rewards go on for "
             "ever. Use a discount below 1 or a horizon, or mark the outcome that ends the game "
             "as terminated."

@@ -45,6 +45,7 @@ def from_arrays(transition: Any, reward: Any, start: Any = None) -> World:
     listed = (chances != 0) & available[:, :, None]
     counts = np.count_nonzero(listed, axis=2)[available]
     check_size(n_states, counts.sum())
+    by_pair = rewards.ndim < 3
     rewards = rewards.reshape(rewards.shape + (1,) * (3 - rewards.ndim))
     pair_state, pair_action = np.nonzero(available)
     everything = counts.sum() == chances.size
@@ -65,7 +66,7 @@ def from_arrays(transition: Any, reward: Any, start: Any = None) -> World:
         np.zeros(counts.sum(), bool),
         start,
     )
-    if rewards.shape[2] == 1:
+    if by_pair:
         return given_by_pair(world, np.broadcast_to(rewards[..., 0], available.shape)[available])
     return world
 

@@ -194,7 +194,7 @@ def _refuse_dead_ends(world: World) -> None:
     if stuck.any():
         outcome = int(stuck.argmax())
         name = world.states[world.next_state[outcome]]
-        acting = (world.states[s] for s in np.flatnonzero(~world.terminal))
+        acting = (world.states[s] for s in np.flatnonzero(~world.terminal).tolist())
         raise InputError(
             f"State {shown(name)} has no action, but "
             f"{world.describe_pair(world.outcome_pair[outcome])} enters it without ending the "

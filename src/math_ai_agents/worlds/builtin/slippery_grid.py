@@ -34,7 +34,7 @@ def build(
     acting = np.delete(np.arange(size * size), target)
     reached = np.clip(cells[acting, None] + np.array(list(MOVES.values()), np.int32), 0, size - 1)
     neighbours = reached[..., 0] * size + reached[..., 1]
-    ahead_left_right = (np.arange(4)[:, None] + [0, -1, 1]) % 4
+    ahead_left_right = np.array([[move, (move - 1) % 4, (move + 1) % 4] for move in range(4)])
     landing = neighbours[:, ahead_left_right].ravel()
     world = from_pairs(
         range(size * size),
