@@ -1,0 +1,328 @@
+"""What is a policy worth that was never run?
+
+Four estimators reweight episodes that another policy played. In a known world they are scored
+against the exact value, over many logs. On the reader's log they come with their diagnostics.
+"""
+
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from math_ai_agents.chapters import _ch08_wording as wording
+from math_ai_agents.errors import InputError, check_limit, shown
+from math_ai_agents.experiments.off_policy import ESTIMATORS, LogResult, Study, covers, from_log
+from math_ai_agents.inputs import (
+    Discount,
+    Inputs,
+    LogInput,
+    PolicyInput,
+    Runs,
+    Seed,
+    Slider,
+    WorldInput,
+)
+from math_ai_agents.methods.logged_policies import NamedPolicy, Replay, written_policy
+from math_ai_agents.methods.logs.counting import count_log
+from math_ai_agents.methods.overlap import require_overlap, start_value, weight_second_moment
+from math_ai_agents.methods.policies import resolve_policy
+from math_ai_agents.methods.reachability import never_ending, reachable
+from math_ai_agents.report import Chapter, Findings, Gaps, Skill, Table, Unknown
+from math_ai_agents.worlds.logs import Log
+from math_ai_agents.worlds.policies import uniform_policy
+from math_ai_agents.worlds.values import Floats
+from math_ai_agents.worlds.world import World
+
+MAX_LOG_STEPS = 10_000_000  # in one simulated log, which is held in memory
+MAX_STEPS = 2e9
+MAX_EPISODES = 20_000_000  # in the reader's log
+NO_ESTIMATE = "Too few episodes carry any weight, or a weight is too large for floating point."
+
+
+class OffPolicyInputs(Inputs):
+    displaces: ClassVar = {
+        "log": ("world", "policy", "behaviour", "epsilon", "episodes", "runs", "seed")
+    }
+
+    world: WorldInput | None = Field(
+        None, description="The world in which to simulate logs. With a `log`, it gives the truth."
+    )
+    log: LogInput | None = Field(
+        None, description="Recorded play. It needs the column `action_probability`, or `behaviour`."
+    )
+    policy: PolicyInput = Field(
+        description="π: the target policy. With a log alone, write it as a mapping; `uniform` then "
+        "means all of the log's actions in every state."
+    )
+    behaviour: PolicyInput = Field(None, description="b: the policy that plays, or that played.")
+    epsilon: Annotated[float, Slider(0.05, 1, 0.05)] = Field(
+        0.0, ge=0, le=1, description="ε: the chance that `behaviour` acts at random instead."
+    )
+    discount: Discount
+    horizon: int | None = Field(
+        None, ge=1, le=100_000, description="H: value only the first H steps of each game."
+    )
+    episodes: Annotated[int, Slider(10, 3_000, log=True)] = Field(
+        1_000, ge=2, le=MAX_LOG_STEPS, description="The games in each simulated log."
+    )
+    runs: Runs = 400
+    seed: Annotated[Seed, Slider(0, 20)] = 0
+    assume_overlap: bool = Field(
+        False,
+        description="Declares that the logging agent could have taken each action of `policy`, "
+        "even where the log never shows it.",
+    )
+
+    @model_validator(mode="after")
+    def _enough_is_given(self) -> Self:
+        if self.log is None:
+            if self.world is None or self.behaviour is None:
+                raise InputError("Give a `log`, or a `world` and the `behaviour` that plays in it.")
+            return self
+        for name in ("episodes", "runs", "seed"):
+            if name in self.model_fields_set:
+                raise InputError(f"{name}: leave this out with a log, which is one fixed run.")
+        if self.behaviour is None and not self.log.has_action_probability:
+            raise InputError(
+                "log: it has no column 'action_probability', so its steps cannot be reweighted. "
+                "Add the column, or give its policy as `behaviour`. Chapter 16 needs neither."
+            )
+        if self.epsilon and (self.behaviour is None or self.world is None):
+            raise InputError("epsilon: this needs `behaviour`, and a `world` to list the actions.")
+        return self
+
+
+def _policies(inputs: OffPolicyInputs, world: World) -> tuple[Floats, Any]:
+    """The target and, if it is given, the behaviour."""
+    target = resolve_policy(world, inputs.policy, inputs.discount)
+    if inputs.behaviour is None:
+        return target, None
+    intended = resolve_policy(world, inputs.behaviour, inputs.discount, "behaviour")
+    return target, (1 - inputs.epsilon) * intended + inputs.epsilon * uniform_policy(world)
+
+
+def _require_endings(world: World, policy: Floats, name: str) -> None:
+    """A whole game's weight has mean 1 only if both policies finish their games."""
+    if (stuck := reachable(world, policy) & never_ending(world, policy)).any():
+        raise InputError(
+            f"{name}: its game never ends from state {shown(world.states[stuck.argmax()])}, so "
+            "there are no whole games to reweight. Set `horizon` to value the first H steps."
+        )
+
+
+def _check_work(inputs: OffPolicyInputs, study: Study) -> None:
+    counting = replace(study.world, reward=np.ones(len(study.world.reward)))
+    steps = inputs.episodes * start_value(counting, study.behaviour, 1 - 1e-12, study.horizon)
+    advice = "Ask for fewer episodes or runs, or set a shorter `horizon`."
+    check_limit("episodes: the expected steps in one log", steps, MAX_LOG_STEPS, advice)
+    fitting = 20 * (study.world.n_pairs + min(steps, len(study.world.reward)))
+    work = inputs.runs * (steps + fitting)
+    check_limit("runs: the work of playing and fitting, in steps", work, MAX_STEPS, advice)
+
+
+def _scorecard(intervals: Floats, truth: float) -> list[dict[str, Any]]:
+    rows = []
+    for name, each, hits in zip(
+        ESTIMATORS, intervals.transpose(1, 0, 2), covers(intervals, truth).T, strict=True
+    ):
+        given = each[~np.isnan(each[:, 0]), 0]
+        values = given if len(given) else np.array([np.nan])
+        rows.append(
+            {
+                "estimator": name,
+                "mean": values.mean(),
+                "median": np.median(values),
+                "rms_error": np.hypot.reduce(np.abs(values - truth)) / np.sqrt(len(values)),
+                "coverage": hits.mean(),
+                "no_estimate": 1 - len(given) / len(each),
+            }
+        )
+    return rows
+
+
+def _in_a_world(inputs: OffPolicyInputs, world: World) -> Findings:
+    target, behaviour = _policies(inputs, world)
+    discount, horizon = inputs.discount, inputs.horizon
+    require_overlap(world, target, behaviour, horizon)
+    if horizon is None:
+        _require_endings(world, behaviour, "behaviour")
+        _require_endings(world, target, "policy")
+    study = Study(world, target, behaviour, discount, horizon)
+    _check_work(inputs, study)
+    truth = start_value(world, target, discount, horizon)
+    moment = weight_second_moment(world, target, behaviour, horizon)
+    found = study.runs(inputs.episodes, inputs.runs, inputs.seed)
+    rows, size = _scorecard(found.intervals, truth), float(np.median(found.effective_size))
+    infinite = Unknown("It is infinite, or too large for floating point.")
+    return Findings(
+        quantities={
+            "true_value": truth,
+            "behaviour_value": start_value(world, behaviour, discount, horizon),
+            "effective_sample_size": size,
+            "exact_effective_sample_size": inputs.episodes / moment,
+            "weight_variance": max(moment - 1, 0.0) if moment < np.inf else infinite,
+            "estimators": Gaps(rows, NO_ESTIMATE),
+        },
+        interpretation=[
+            wording.world_verdict(rows, truth, inputs.runs, inputs.episodes, horizon),
+            wording.on_coverage(rows, inputs.runs),
+            wording.on_the_weights(moment, size, inputs.episodes),
+        ],
+        assumptions=[
+            f"γ is {discount:g}. Each log holds {inputs.episodes:,} independent games. The "
+            "estimators see its steps and both policies' probabilities, and never the world.",
+            *wording.ASSUMPTIONS,
+            *world.notes,
+        ],
+        limitations=[
+            "`mean`, `rms_error` and `coverage` are measured over the runs. Where rare games carry "
+            "huge weights, even many runs miss them, and the first two mislead.",
+            "`effective_sample_size` is the median log's. A log with no interval counts as a miss.",
+        ],
+        panels=wording.world_panels(found, truth, inputs.episodes),
+        tables=[Table(["estimators"], 4)],
+    )
+
+
+def _replay(inputs: OffPolicyInputs, log: Log, seen: World) -> Replay:
+    if inputs.world is None:
+        target = written_policy(seen, inputs.policy, "policy")
+        if inputs.behaviour is None:
+            return Replay(log, seen, target, None)
+        return Replay(log, seen, target, written_policy(seen, inputs.behaviour, "behaviour"))
+    chances, played = _policies(inputs, inputs.world)
+    target = NamedPolicy(inputs.world, chances)
+    if (foreign := target.places(seen)[1] < 0).any():
+        raise InputError(f"log: `world` has no {seen.describe_pair(int(foreign.argmax()))}.")
+    if played is None:
+        return Replay(log, seen, target, None)
+    require_overlap(inputs.world, chances, played, inputs.horizon)
+    return Replay(log, seen, target, NamedPolicy(inputs.world, played))
+
+
+def _log_intervals(result: LogResult, rewards: tuple[float, float]) -> Floats:
+    """The intervals, widened for cut episodes, without those that rest on next to nothing."""
+    allowance = np.array([0, min(rewards[0], 0), max(rewards[1], 0)])
+    intervals = result.found.intervals + allowance * min(result.unseen, 1e150)
+    if not result.usable:
+        intervals[:] = np.nan
+    if result.found.effective_size < 2:
+        intervals[:, 1:] = np.nan
+    return intervals
+
+
+def _on_a_log(inputs: OffPolicyInputs, log: Log) -> Findings:
+    check_limit("log: episodes", log.n_episodes, MAX_EPISODES)
+    counts = count_log(log)
+    replay = _replay(inputs, log, counts.seen)
+    trusted = replay.check_overlap(inputs.horizon, inputs.assume_overlap)
+    result = from_log(replay, inputs.discount, inputs.horizon)
+    intervals, found = _log_intervals(result, counts.logged_rewards), result.found
+    ends = [dict(zip(("estimate", "lower", "upper"), row, strict=True)) for row in intervals]
+    truth = None
+    if inputs.world is not None:
+        truth = start_value(inputs.world, replay.target.chances, inputs.discount, result.horizon)
+    doubts = wording.doubts(result, log.n_episodes, intervals)
+    return Findings(
+        quantities={
+            "value": Unknown(f"This log cannot say. {doubts[0]}") if doubts else ends[-1],
+            "true_value": Unknown("It takes a `world`.") if truth is None else truth,
+            "logged_return": result.logged_return,
+            "episodes": log.n_episodes,
+            "usable_episodes": result.usable,
+            "effective_sample_size": float(found.effective_size),
+            "mean_weight": Gaps(float(found.mean_weight), NO_ESTIMATE),
+            "largest_weight_share": Gaps(found.held[0], NO_ESTIMATE),
+            "horizon": result.horizon or Unknown("Every game ended, so whole games are valued."),
+            "unfinished_episodes": len(result.unfinished),
+            "estimators": Gaps(
+                [{"estimator": name} | end for name, end in zip(ESTIMATORS, ends, strict=True)],
+                NO_ESTIMATE,
+            ),
+        },
+        interpretation=[
+            wording.log_verdict(result, log.n_episodes, intervals, doubts),
+            wording.on_cuts(result, inputs.horizon is None),
+            "" if truth is None else f"In the given world, the exact value is {truth:.4g}.",
+        ],
+        assumptions=[
+            f"γ is {inputs.discount:g}. The episodes are independent, and each action was drawn "
+            "with its stated probability, given all that the logging agent knew.",
+            *wording.ASSUMPTIONS,
+            *filter(None, trusted),
+            *log.notes,
+        ],
+        limitations=[
+            "The intervals are approximate. A log cannot show a rare game with a huge weight that "
+            "it does not contain, so good diagnostics are no guarantee. Chapter 16 gives one.",
+            "Overlap is checked only at logged states. If `policy` was chosen by looking at this "
+            "log, its estimate is too hopeful.",
+        ],
+        panels=wording.log_panels(result, intervals, log.n_episodes, truth),
+        tables=[Table(["estimators"], 4)],
+    )
+
+
+def evaluate(inputs: OffPolicyInputs) -> Findings:
+    if inputs.log is not None:
+        return _on_a_log(inputs, inputs.log)
+    assert inputs.world is not None
+    return _in_a_world(inputs, inputs.world)
+
+
+EXAMPLE = {
+    "world": "asteroid-hop",
+    "policy": "optimal",
+    "behaviour": "optimal",
+    "epsilon": 0.2,
+    "discount": 0.9,
+    "episodes": 1_000,
+    "runs": 400,
+    "seed": 0,
+}
+
+CHAPTER = Chapter(
+    title="Off-policy evaluation by reweighting",
+    inputs=OffPolicyInputs,
+    cases={
+        "example": EXAMPLE,
+        "changed": EXAMPLE | {"epsilon": 1.0},
+        "transfer": {
+            "log": {
+                "simulate": "tool-assistant",
+                "policy": "uniform",
+                "episodes": 5_000,
+                "seed": 0,
+            },
+            "policy": {
+                "draft": "verify",
+                "verified": "submit",
+                "flagged": "escalate",
+                "error": "retry",
+                "outage": "escalate",
+            },
+            "discount": 1,
+        },
+    },
+    evaluate=evaluate,
+    skill=Skill(
+        description=(
+            "Estimates a policy's value from another policy's episodes by ordinary, weighted and "
+            "per-decision importance sampling and doubly robust estimation. Use when asked what a "
+            "new policy would earn from logs, or how far such estimates can be trusted."
+        ),
+        use_when=[
+            "The user has a log with action probabilities, and a policy that they have not run.",
+            "The user is planning how much a logging policy should explore.",
+        ],
+        reporting=[
+            "From a log, give `value` with its interval and `effective_sample_size`. If `value` is "
+            "null, give the reason, and do not quote a row of `estimators` in its place.",
+            "The intervals are approximate, and are no guarantee. Say when `horizon` is set.",
+            "Pass on a refusal for lack of overlap. Only the user can declare `assume_overlap`.",
+        ],
+    ),
+    headline="effective_sample_size",
+    playground={"episodes": 300, "runs": 100},
+)

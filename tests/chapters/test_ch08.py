@@ -1,0 +1,201 @@
+"""Chapter 8 as its users call it. Expected values are hand calculations or exact values."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from math_ai_agents import InputError, analyze, figure_svg, report_text
+from math_ai_agents.worlds.logs import load_log
+
+GO = {"A": "go", "B": "go"}
+FOUR_GAMES = {
+    "episode": [1, 1, 2, 2, 3, 4, 4],
+    "state": list("ABABAAB"),
+    "action": ["go", "go", "go", "stop", "stop", "go", "go"],
+    "reward": [1, 3, 1, 0, 0, 1, 5],
+    "next_state": ["B", "end", "B", "end", "end", "B", "end"],
+    "terminated": [False, True, False, True, True, False, True],
+    "action_probability": [0.5] * 7,
+}
+NO_COLUMN = {name: column for name, column in FOUR_GAMES.items() if name != "action_probability"}
+
+
+def rows(report):
+    return {row["estimator"]: row for row in report["quantities"]["estimators"]}
+
+
+def on_log(log, policy, **more):
+    report = analyze(8, {"log": log, "policy": policy, "discount": 1} | more)
+    assert report_text(report)
+    return report
+
+
+def one_state(*episodes, ends=True):
+    """A log in which each step is (action, probability) and pays 1."""
+    return [
+        {"episode": number, "state": "s", "action": action, "reward": 1, "next_state": "s"}
+        | {"terminated": ends and t == len(episode), "action_probability": chance}
+        for number, episode in enumerate(episodes)
+        for t, (action, chance) in enumerate(episode, 1)
+    ]
+
+
+def test_a_near_behaviour_gives_honest_intervals():
+    report = analyze(8)
+    found = rows(report)
+    assert report["quantities"]["true_value"] == pytest.approx(0.52199202)
+    for row in found.values():
+        assert row["coverage"] > 0.9
+        assert row["mean"] == pytest.approx(0.52199202, abs=4 * row["rms_error"] / 20)
+    assert found["doubly-robust"]["rms_error"] < found["ordinary"]["rms_error"] / 2
+    assert found["per-decision"]["mean"] == pytest.approx(found["ordinary"]["mean"])
+
+
+def test_a_random_behaviour_does_not_and_the_report_says_so():
+    report = analyze(8, case="changed")
+    found = rows(report)
+    assert found["ordinary"]["median"] < 0.522 < found["weighted"]["median"]
+    assert found["weighted"]["coverage"] < 0.5
+    assert report["quantities"]["weight_variance"] is None
+    assert "cover less than they claim: ordinary" in report["interpretation"]
+
+
+def test_the_behaviour_as_target_is_the_plain_mean():
+    found = on_log(
+        {"simulate": "tool-assistant", "episodes": 200}, "uniform", world="tool-assistant"
+    )
+    assert found["quantities"]["effective_sample_size"] == pytest.approx(200)
+    for name in ("ordinary", "weighted", "per-decision"):
+        assert rows(found)[name]["estimate"] == pytest.approx(found["quantities"]["logged_return"])
+
+
+@pytest.mark.parametrize(
+    "source", [{"log": FOUR_GAMES}, {"log": NO_COLUMN, "behaviour": "uniform"}]
+)
+def test_four_games_by_hand(source):
+    report = on_log(policy=GO | {"never logged": "fly"}, **source)
+    assert [row["estimate"] for row in rows(report).values()][:3] == pytest.approx([10, 5, 9.5])
+    assert report["quantities"]["effective_sample_size"] == pytest.approx(2)
+    assert report["quantities"]["value"] is None
+
+
+def test_intervals_from_logs_cover_the_exact_value():
+    hits = 0
+    for seed in range(60):
+        log = {"simulate": "tool-assistant", "episodes": 1_000, "seed": seed}
+        policy = {"draft": "verify", "verified": "submit", "error": "retry"}
+        value = on_log(log, policy | dict.fromkeys(("flagged", "outage"), "escalate"))
+        hits += (
+            rows(value)["doubly-robust"]["lower"] < 0.61792 < rows(value)["doubly-robust"]["upper"]
+        )
+    assert hits >= 52  # a true 95% interval falls short of this three times in 1,000
+
+
+@pytest.mark.parametrize("horizon", [None, 4])
+def test_chunks_do_not_show(horizon):
+    log = load_log({"simulate": "asteroid-hop", "steps": 600})
+    (batch,) = log.batches
+    pieces = [{name: c[at : at + 7] for name, c in batch.items()} for at in range(0, 600, 7)]
+    policy = [{"JUMP": 0.6, "THRUST": 0.4}] * 10
+    whole, cut = (
+        on_log(each, policy, horizon=horizon) for each in (log, replace(log, batches=pieces))
+    )
+    for name, row in rows(whole).items():
+        assert rows(cut)[name] == pytest.approx(row)
+
+
+def test_a_time_limit_becomes_the_horizon():
+    found = on_log(one_state(*[[("a", 1)] * 3] * 40, ends=False), {"s": "a"}, discount=0.5)
+    assert found["quantities"]["horizon"] == 3
+    assert found["quantities"]["value"]["estimate"] == pytest.approx(1.75)
+    assert "only the first 3 steps" in found["interpretation"]
+
+
+def test_ragged_cuts_widen_the_intervals_to_hold_the_truth():
+    log = one_state(*[[("a", 1)] * n for n in [2, 10] * 100], ends=False)
+    found = on_log(log, {"s": "a"})
+    assert found["quantities"]["value"] is None
+    assert all(row["lower"] <= 10 <= row["upper"] for row in rows(found).values())
+    assert on_log(log, {"s": "a"}, horizon=2)["quantities"]["value"]["estimate"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("log", "words"),
+    [
+        (one_state(*[[("a", 0.001)] * 200] * 40), "too large for floating point"),
+        (one_state(*[[("a", 0.5), ("b", 0.5)]] * 40), "No logged episode"),
+        (one_state(*[[("a", 0.5)]] * 40), "average 2, and should average 1"),
+        (one_state([("a", 1)]), "only 1.0"),
+    ],
+)
+def test_a_useless_log_gives_no_value(log, words):
+    report = on_log(log, {"s": "a"})
+    assert report["quantities"]["value"] is None
+    assert words in report["interpretation"]
+    assert figure_svg(report)
+
+
+@pytest.mark.parametrize(
+    ("log", "policy", "more", "words"),
+    [
+        (FOUR_GAMES, GO | {"B": "fly"}, {"assume_overlap": True}, "'B', action 'fly'.*no room"),
+        (one_state([("a", 0.5)]), {"s": "b"}, {}, "'s', action 'b'.*only unlucky"),
+        (one_state([("a", 1), ("b", 1)]), "uniform", {}, "'s', action 'b'.*probability 1"),
+        (NO_COLUMN, GO | {"A": "fly"}, {"behaviour": "uniform"}, "'A', action 'fly'.*forbids"),
+        (FOUR_GAMES, {"A": "go", "b": "go"}, {}, "no action is given for state 'B'.*mean 'b'"),
+        (FOUR_GAMES, {"A": {"go": 0.7}}, {}, "sum to 0.7"),
+        (FOUR_GAMES, "optimal", {}, "Give `world`"),
+        (FOUR_GAMES, GO, {"behaviour": GO}, "behaviour: it gives state 'A', action 'go'"),
+        (FOUR_GAMES, "uniform", {"world": "cliff"}, "`world` has no state 'A'"),
+        (NO_COLUMN, GO, {}, "action_probability"),
+    ],
+)
+def test_refusals_on_a_log(log, policy, more, words):
+    with pytest.raises(InputError, match=words):
+        on_log(log, policy, **more)
+
+
+def test_overlap_is_needed_only_where_the_target_goes():
+    assert on_log(FOUR_GAMES, {"A": "stop", "B": "fly"})
+    assert on_log(FOUR_GAMES, {"A": "go", "B": "fly"}, horizon=1)
+    policy, behaviour = ["JUMP"] * 9 + ["THRUST"], ["JUMP"] * 10
+    assert analyze(8, policy=policy, behaviour=behaviour, epsilon=0, horizon=3, runs=2)
+    with pytest.raises(InputError, match="No overlap at state 9, action 'THRUST'"):
+        analyze(8, policy=policy, behaviour=behaviour, epsilon=0, horizon=4)
+
+
+def test_assumed_overlap_is_stated():
+    report = on_log(one_state([("a", 0.5)]), {"s": {"a": 0.5, "b": 0.5}}, assume_overlap=True)
+    assert "state 's', action 'b'" in " ".join(report["assumptions"])
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"world": "riverswim"}, "behaviour: its game never ends"),
+        ({"world": "gymnasium:Taxi-v4", "policy": [0] * 500}, "policy: its game never ends"),
+        ({"world": "cliff", "epsilon": 1, "episodes": 10**6}, "past the limit"),
+        ({"behaviour": None}, "`behaviour`"),
+    ],
+)
+def test_refusals_in_a_world(changes, words):
+    with pytest.raises(InputError, match=words):
+        analyze(8, **changes)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"discount": 0},
+        {"runs": 1, "episodes": 2},
+        {"world": "cliff", "epsilon": 1, "episodes": 2, "runs": 3},
+        {"world": "riverswim", "horizon": 2_000, "epsilon": 1, "episodes": 3, "runs": 2},
+    ],
+)
+def test_edge_cases_still_report_and_draw(changes):
+    report = analyze(8, **changes)
+    assert np.isfinite(report["quantities"]["true_value"])
+    assert not re.search(r"\b(nan|inf)\b", report_text(report))
+    assert figure_svg(report)
