@@ -67,11 +67,15 @@ def plan_to_rounding(world: World, discount: float) -> Plan:
     """Solve a large world until every value, however tiny, is settled to its last few digits."""
     backup = Backup.of(world, discount)
     for bracket, pairs, method in _estimates(backup, 0.0):
-        if bracket.stalled:
-            values = bracket.values
-            change = np.abs(backup.best(backup(values)) - values)
-            if np.all(change <= 2 * chosen(backup.noise(values), pairs)):
-                return Plan(values, pairs, bracket.error_bound, method, values)
+        if not bracket.stalled:
+            continue
+        values = bracket.values
+        # Over many thousand steps, changes too small for a sweep to see can add up to hide a tie.
+        if discount > 0.999 and step_cost_bound(backup, values, pairs) > _SETTLED * largest(values):
+            break
+        change = np.abs(backup.best(backup(values)) - values)
+        if np.all(change <= 2 * chosen(backup.noise(values), pairs)):
+            return Plan(values, pairs, bracket.error_bound, method, values)
     return _by_policy_iteration(backup, bracket.best, math.inf)
 
 
