@@ -18,6 +18,12 @@ def _bars_are(audited: Audit) -> str:
     return "bounds only if the logged rewards are the extremes"
 
 
+def _tail(name: object, room: int = 20) -> str:
+    """The end of a long name, which is where a widened state keeps the present one."""
+    text = str(name)
+    return text if len(text) <= room else f"…{text[1 - room :]}"
+
+
 def start_panel(audited: Audit, simulator: SimulatorAudit | None) -> Plot:
     estimates = {"logged agent": audited.earned_estimate, "best policy": audited.start_estimate}
     ends = [audited.earned.interval, audited.bounds and audited.bounds.start]
@@ -58,7 +64,10 @@ def actions_panel(audited: Audit) -> Plot:
         label = name if isinstance(name, str) else f"action {name}"
         series.append(Series(label, x, value, "estimate", "points", lower, upper))
     sure = audited.certified[audited.recommended[states]]
-    names = [f"{'✓ ' * ok}{seen.states[s]}" for s, ok in zip(states, sure.tolist(), strict=True)]
+    names = [
+        f"{'✓ ' * ok}{_tail(seen.states[s], 18)}"
+        for s, ok in zip(states, sure.tolist(), strict=True)
+    ]
     axis = "state" if len(states) == (~seen.terminal).sum() else "state (the most visited)"
     axis += "; ✓ marks a certified best action" * bool(sure.any())
     title = f"What each action is worth ({_bars_are(audited) if bounds else 'estimates only'})"
@@ -78,7 +87,11 @@ def width_panel(audited: Audit) -> Plot | None:
     ]
     bars = [Series("", np.arange(len(places)), 100 * shares[places], "estimate", "bars", colour=5)]
     return Plot(
-        "Where more data would help", "state: action", "share of the width (%)", bars, x_names=names
+        "Where more data would help",
+        "state: action",
+        "share of the width (%)",
+        bars,
+        x_names=list(map(_tail, names)),
     )
 
 
@@ -98,7 +111,13 @@ def discrepancy_panel(audited: Audit) -> Plot | None:
         f"{each['state']}: {'start' if each['action'] is None else each['action']}"
         for each in found
     ]
-    return Plot("Where the checks fail", "state: action", "share of cases (%)", bars, x_names=names)
+    return Plot(
+        "Where the checks fail",
+        "state: action",
+        "share of cases (%)",
+        bars,
+        x_names=list(map(_tail, names)),
+    )
 
 
 def simulator_panel(audited: Audit, simulator: SimulatorAudit) -> Plot:

@@ -41,7 +41,10 @@ from math_ai_agents.worlds.values import Floats, Ints
 from math_ai_agents.worlds.world import World
 
 MAX_LISTED_OUTCOMES = 100_000
-MAX_PLANNED_OUTCOMES = 20_000_000  # runs times the world's outcomes
+USUAL_PLANNED_OUTCOMES, MAX_PLANNED_OUTCOMES = (
+    600_000,
+    20_000_000,
+)  # runs times the world's outcomes
 LONGEST_PLANNED_LOG = 10_000
 NO_TRUTH = Unknown("A log does not give the true values, so nothing can be measured against them.")
 NO_DISCOUNT = "Equation 14.2 needs a discount below 1."
@@ -63,7 +66,9 @@ class ModelInputs(Inputs):
     confidence: Confidence = 0.95
     reward_range: RewardRange = None
     return_range: ReturnRange = None
-    runs: Runs = Field(100, description="Short logs of the world to plan on, to measure optimism.")
+    runs: Runs = Field(
+        100, description="Short logs to plan on, to measure optimism. A large world gets fewer."
+    )
     seed: Annotated[Seed, Slider(0, 20)] = 0
 
     @model_validator(mode="after")
@@ -73,9 +78,6 @@ class ModelInputs(Inputs):
         for name in ("policy", "steps", "runs", "seed"):
             if self.log is not None and name in self.model_fields_set:
                 raise InputError(f"{name}: leave this out with a log, which is one fixed run.")
-        if self.world is not None:
-            work = self.runs * len(self.world.probability)
-            check_limit("runs × the world's outcomes", work, MAX_PLANNED_OUTCOMES, "Lower `runs`.")
         return self
 
 
@@ -90,6 +92,10 @@ class Truth:
 
 
 def _play(inputs: ModelInputs, world: World) -> tuple[Audit, Truth]:
+    runs, size = inputs.runs, len(world.probability)
+    if "runs" not in inputs.model_fields_set:
+        runs = int(np.clip(USUAL_PLANNED_OUTCOMES // size, 1, runs))
+    check_limit("runs × the world's outcomes", runs * size, MAX_PLANNED_OUTCOMES, "Lower `runs`.")
     logger = resolve_policy(world, inputs.policy, inputs.discount)
     log = log_size.played(world, make_sampler(world), logger, inputs.steps, stream(inputs.seed))
     notes = [f"The log is constructed: the world was played with seed {inputs.seed}.", *world.notes]
@@ -103,9 +109,7 @@ def _play(inputs: ModelInputs, world: World) -> tuple[Audit, Truth]:
     value = solve(world, inputs.discount, tolerance=1e-9).start_value
     sizes = log_size.sizes_up_to(min(inputs.steps, LONGEST_PLANNED_LOG), 5)
     try:
-        plans = log_size.plan_on_estimates(
-            world, logger, inputs.discount, sizes, inputs.runs, inputs.seed
-        )
+        plans = log_size.plan_on_estimates(world, logger, inputs.discount, sizes, runs, inputs.seed)
     except InputError:  # at discount 1, a plan may walk into a loop that costs for ever
         plans = None
     if plans and np.isnan(plans.promised).any():
@@ -297,7 +301,7 @@ def evaluate(inputs: ModelInputs) -> Findings:
     )
 
 
-HOP = {"world": "asteroid-hop", "discount": 0.9, "steps": 100_000, "runs": 100, "seed": 0}
+HOP = {"world": "asteroid-hop", "discount": 0.9, "steps": 100_000, "seed": 0}
 
 CHAPTER = Chapter(
     title="A model from logs, and how far to trust it",
