@@ -14,6 +14,7 @@ _HOMES = {
     "analyze": "core",
     "explore": "notebook.sliders",
     "figure_svg": "plotting",
+    "load_log": "worlds.logs",
     "load_world": "worlds.loading",
     "record_log": "worlds.recording",
     "report_text": "core",

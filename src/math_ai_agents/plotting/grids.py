@@ -10,6 +10,7 @@ from matplotlib.colors import CenteredNorm, ListedColormap, Normalize
 from matplotlib.patches import Patch
 
 from math_ai_agents.errors import printable
+from math_ai_agents.panels import MAX_LETTERED_CELLS
 from math_ai_agents.plotting.style import INK, colour, name_ticks, number_ticks, wording
 
 _WALL = "#bbbbbb"
@@ -25,17 +26,19 @@ def draw_grid(axes: Axes, panel: Mapping[str, Any], room: int) -> list[tuple[Any
     if names:
         shades = ListedColormap([colour(index) for index in range(len(names))])
         norm = Normalize(-0.5, len(names) - 0.5)
-    square = panel["x_label"] == "column"
-    image = axes.imshow(
-        values,
-        cmap=shades.with_extremes(bad=_WALL),
-        norm=norm,
-        aspect="equal" if square else "auto",
-        interpolation="none",
-    )
+    look = {"cmap": shades.with_extremes(bad=_WALL), "norm": norm}
+    if values.size <= MAX_LETTERED_CELLS:  # shapes stay crisp in any viewer, but take more bytes
+        edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
+        image: Any = axes.pcolormesh(*edges, values, edgecolors="white", linewidth=0.5, **look)
+        axes.invert_yaxis()
+    else:
+        image = axes.imshow(values, interpolation="none", **look)
+    # Only a map has square cells, and not if it is so long that it would become a sliver.
+    square = panel["x_label"] == "column" and 1 / 5 <= rows / columns <= 5
+    axes.set_aspect("equal" if square else "auto", anchor="NW")
     if not names:
         scale = axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.035, 1)))
-        scale.set_label(wording(panel["value_label"], 36))
+        scale.set_label(wording(panel["value_label"], 20 if square and columns > 2 * rows else 36))
         number_ticks(scale.ax.yaxis, "linear")
     for row, line in enumerate(panel["text"] or ()):
         for column, text in ((column, text) for column, text in enumerate(line) if text):

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
 
 from math_ai_agents.plotting.grids import draw_grid
 from math_ai_agents.plotting.plots import draw_plot
@@ -59,7 +60,9 @@ def _fill(axes: Axes, panel: Mapping[str, Any], width: float) -> tuple[float, ..
             [handle for handle, _ in entries],
             labels,
             loc="upper left",
-            bbox_to_anchor=(-0.04, -bottom / _AXES_HEIGHT),
+            bbox_to_anchor=(0, 0),
+            bbox_transform=axes.transAxes
+            + ScaledTranslation(-0.15, -bottom, axes.figure.dpi_scale_trans),
             ncols=columns,
             borderaxespad=0,
             columnspacing=1.2,
@@ -72,6 +75,13 @@ def _fill(axes: Axes, panel: Mapping[str, Any], width: float) -> tuple[float, ..
     return left, right, 0.22 + 0.17 * lines(title), bottom + 0.06
 
 
+def _height(axes: Axes, span: float) -> float:
+    """A wide grid of square cells needs less than a plot does."""
+    if axes.get_aspect() == "auto":
+        return _AXES_HEIGHT
+    return min(_AXES_HEIGHT, span * axes.get_data_ratio())
+
+
 def draw_figure(panels: Sequence[Mapping[str, Any]], narrow: bool = False) -> Figure:
     """A figure with every panel in its place."""
     figure = Figure()
@@ -80,12 +90,14 @@ def draw_figure(panels: Sequence[Mapping[str, Any]], narrow: bool = False) -> Fi
     for first in range(0, len(panels), 2):
         row = [(figure.add_axes((0, 0, 1, 1)), panel) for panel in panels[first : first + 2]]
         margins = [_fill(axes, panel, width) for axes, panel in row]
-        depth += max(margin[2] for margin in margins) + _AXES_HEIGHT
-        for column, ((axes, _), (left, right, *_)) in enumerate(zip(row, margins, strict=True)):
-            boxes.append((axes, column * width + left, depth, width - left - right))
+        spans = [width - left - right for left, right, *_ in margins]
+        height = max(_height(axes, span) for (axes, _), span in zip(row, spans, strict=True))
+        depth += max(margin[2] for margin in margins) + height
+        for column, (axes, _) in enumerate(row):
+            boxes.append((axes, column * width + margins[column][0], depth, spans[column], height))
         depth += max(margin[3] for margin in margins)
     total = width * min(2, len(panels))
     figure.set_size_inches(total, depth)
-    for axes, left, foot, span in boxes:
-        axes.set_position((left / total, 1 - foot / depth, span / total, _AXES_HEIGHT / depth))
+    for axes, left, foot, span, height in boxes:
+        axes.set_position((left / total, 1 - foot / depth, span / total, height / depth))
     return figure

@@ -86,6 +86,7 @@ def draw_plot(axes: Axes, panel: Data, room: int) -> list[tuple[Any, str]]:
     number_ticks(axes.yaxis, panel["y_scale"])
     if panel["x_names"] is not None:
         name_ticks(axes.xaxis, panel["x_names"], room)
+        axes.set_xlim(-0.6, len(panel["x_names"]) - 0.4)
     else:
         whole = all(np.all(_numbers(series["x"], "linear") % 1 == 0) for series in panel["series"])
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=whole, steps=[1, 2, 5, 10]))
