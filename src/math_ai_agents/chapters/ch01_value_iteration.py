@@ -17,6 +17,7 @@ from math_ai_agents.inputs import Discount, Inputs, Menu, PolicyInput, Slider, W
 from math_ai_agents.methods.end_components import end_components
 from math_ai_agents.methods.evaluation import following, idle_loops
 from math_ai_agents.methods.improvement import ending, endless
+from math_ai_agents.methods.planning import SMALL_WORLD
 from math_ai_agents.methods.reachability import first_pairs, never_ending, reachable
 from math_ai_agents.methods.solver import MAX_HORIZON, Solution, solve
 from math_ai_agents.methods.textbook import policy_iteration
@@ -64,7 +65,9 @@ class Answer:
 
 def _answer(inputs: ValueInputs) -> Answer:
     world, discount, horizon = inputs.world, inputs.discount, inputs.horizon
-    tolerance = min(inputs.tolerance, REPORTED_TOLERANCE)
+    tolerance = inputs.tolerance
+    if len(world.probability) <= SMALL_WORLD:  # on a large one, `sharpened` does this
+        tolerance = min(tolerance, REPORTED_TOLERANCE)
     best: Solution | Unknown
     if isinstance(inputs.policy, str) and inputs.policy == "optimal":
         policy = None
@@ -73,7 +76,7 @@ def _answer(inputs: ValueInputs) -> Answer:
         policy = read_policy(world, inputs.policy)
         if discount == 1 and horizon is None:
             idle_loops(world, policy)  # its refusal speaks of the policy, and not of the world
-        valued = solve(following(world, policy), discount, tolerance, horizon)
+        valued = solve(following(world, policy), discount, tolerance, horizon).sharpened
         try:
             best = solve(world, discount, tolerance, horizon).sharpened
         except InputError as error:  # a policy that ends has values even if the best are unbounded

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from math_ai_agents.methods.backups import EPSILON, Backup, chosen, largest
+from math_ai_agents.methods.backups import EPSILON, TIE, Backup, chosen, largest
 from math_ai_agents.methods.improvement import ending, improving_policies
 from math_ai_agents.methods.optimality_bounds import (
     accumulated_bound,
@@ -71,7 +71,7 @@ def plan_to_rounding(world: World, discount: float) -> Plan:
             continue
         values = bracket.values
         # Over many thousand steps, changes too small for a sweep to see can add up to hide a tie.
-        if discount > 0.999 and step_cost_bound(backup, values, pairs) > _SETTLED * largest(values):
+        if discount > 0.999 and step_cost_bound(backup, values, pairs) > 2e-11 * largest(values):
             break
         change = np.abs(backup.best(backup(values)) - values)
         if np.all(change <= 2 * chosen(backup.noise(values), pairs)):
@@ -203,7 +203,9 @@ def _undiscounted(world: World, tolerance: float) -> Plan:
     if len(merged.world.probability) > SMALL_WORLD:  # where solving equations is dear
         pairs = backup.greedy(backup(values))
         bound = step_cost_bound(backup, values, pairs)
-    if not bound <= min(tolerance, _SETTLED * largest(values)):
+    # Policy iteration could not meet a tolerance that is down among the last digits either.
+    size = largest(values)
+    if bound > _SETTLED * size or TIE * size < tolerance < bound:
         (pairs, values), method = _improved(backup, values), "policy iteration"
         bound = accumulated_bound(backup, values, pairs, tolerance)
     why = why_unproven(backup, values) if bound == math.inf else None
