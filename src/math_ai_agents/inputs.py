@@ -208,6 +208,14 @@ FORMS = {
         '(a table), `"constant"`, `"position"` (a constant and the state\'s number, or its row and '
         'column), `"powers:3"` (of those), `"groups:10"` or `"tents:10"` (on each axis)'
     ),
+    "hidden-state model": (
+        '`"tiger"`, or `{"name": "tiger", "options": {"accuracy": 0.85}}`; an object with the lists '
+        "`states`, `actions` and `observations`, an optional `start` (uniform if left out), and "
+        "three mappings from each action: `transition` to a matrix [state][next state], "
+        "`observation` to a matrix [next state][observation], and `reward` to a number, a list "
+        '[state] or a matrix [state][next state]; `{"world": …, "shows": {state: observation}}`, '
+        "where states left out look alike; or the path of a JSON file that holds one of those"
+    ),
     "log": (
         "the path of a CSV, TSV, Parquet or JSON Lines file with the columns `episode`, `state`, "
         "`action`, `reward`, `next_state` and `terminated`, and optionally `step`, `truncated` "

@@ -1,0 +1,179 @@
+"""Chapter 11's exercise: the Bayes filter, the value of a belief, and the backup of one plan."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from math_ai_agents.feedback.exercise import (
+    Exercise,
+    Mistake,
+    Prediction,
+    Switches,
+    Task,
+    call,
+    yes_or_no,
+)
+
+
+def _matrices(on: Switches, transition: Any, observation: Any) -> tuple[Any, Any]:
+    move, see = np.array(transition, float), np.array(observation, float)
+    if "ignores-transition" in on:
+        move = np.eye(len(move))
+    return (
+        move.T if "transition-transposed" in on else move,
+        see.T if "observation-transposed" in on else see,
+    )
+
+
+def update_belief(on: Switches, belief: Any, transition: Any, observation: Any, seen: int) -> Any:
+    move, see = _matrices(on, transition, observation)
+    joint = belief @ move * see[:, seen]
+    if "observes-old-state" in on:
+        joint = (belief * see[:, seen]) @ move
+    if "forgets-belief" in on:
+        joint = see[:, seen]
+    return joint if "not-normalised" in on else joint / joint.sum()
+
+
+def belief_value(on: Switches, vectors: Any, belief: Any) -> float:
+    vectors = np.array(vectors)
+    if "best-plan-for-each-state" in on:
+        return float(vectors.max(axis=0) @ belief)
+    if "likeliest-state" in on:
+        return float(vectors[:, np.argmax(belief)].max())
+    return float((vectors @ belief).max())
+
+
+def plan_vector(
+    on: Switches, reward: Any, transition: Any, observation: Any, later: Any, gamma: float
+) -> Any:
+    move, see = _matrices(on, transition, observation)
+    future = move @ (see * np.transpose(later)).sum(axis=1)
+    if "observes-old-state" in on:
+        future = (see * (move @ np.transpose(later))).sum(axis=1)
+    repeats = len(later) if "reward-for-each-observation" in on else 1
+    return repeats * np.array(reward) + (1 if "missing-discount" in on else gamma) * future
+
+
+STAY, DRIFT = [[1, 0], [0, 1]], [[0.5, 0.5], [0, 1]]
+EARS, LOPSIDED = [[0.8, 0.2], [0.2, 0.8]], [[0.9, 0.1], [0.4, 0.6]]
+WEAR = [[0.7, 0.2, 0.1], [0.1, 0.6, 0.3], [0.2, 0, 0.8]]
+GAUGE = [[0.7, 0.3, 0], [0.2, 0.5, 0.3], [0.1, 0.1, 0.8]]
+
+IN_THE_MATRICES = [
+    Mistake(
+        "ignores-transition",
+        "The state never moves in your version. That happens to be right for listening to a "
+        "tiger, and for little else.",
+        excludes=("observes-old-state", "transition-transposed"),
+    ),
+    Mistake(
+        "observes-old-state",
+        "You take the observation to come from the state before the move. It comes from the "
+        "state after it.",
+        praise="Your observation comes from the new state.",
+    ),
+    Mistake(
+        "transition-transposed",
+        "You read the transition matrix from column to row. A row is where the step starts.",
+    ),
+    Mistake(
+        "observation-transposed",
+        "You read the observation matrix with states as columns. Tiger's is symmetric, and hides "
+        "this.",
+    ),
+]
+
+UPDATE = Task(
+    name="update_belief",
+    implementation=update_belief,
+    probes=[
+        call([0.5, 0.5], STAY, EARS, 0),
+        call([0.8, 0.2], STAY, EARS, 0),
+        call([0.5, 0.5], STAY, LOPSIDED, 1),
+        call([0.8, 0.2], DRIFT, EARS, 0),
+        call([0.5, 0.3, 0.2], WEAR, GAUGE, 1),
+    ],
+    mistakes=[
+        Mistake(
+            "not-normalised",
+            "Your numbers sum to the chance of the observation, not to 1. After many steps they "
+            "would all be nearly 0.",
+            praise="Your belief sums to 1.",
+        ),
+        Mistake(
+            "forgets-belief",
+            "Your answer depends only on the latest observation, so evidence never adds up.",
+            excludes=("ignores-transition", "observes-old-state", "transition-transposed"),
+        ),
+        *IN_THE_MATRICES,
+    ],
+)
+
+VALUE = Task(
+    name="belief_value",
+    implementation=belief_value,
+    probes=[
+        call([[-1, -1], [-100, 10], [10, -100]], [0.85, 0.15]),
+        call([[1, 2, 3], [4, 0, -1], [0, 5, 0]], [0.2, 0.3, 0.5]),
+    ],
+    mistakes=[
+        Mistake(
+            "best-plan-for-each-state",
+            "You pick a plan for each state, and then average. That is the value to someone who "
+            "can see the state. You must pick one plan for them all.",
+            praise="You choose one plan for the whole belief.",
+            excludes=("likeliest-state",),
+        ),
+        Mistake("likeliest-state", "You treat the likeliest state as certain, so risk is ignored."),
+    ],
+)
+
+PLAN = Task(
+    name="plan_vector",
+    implementation=plan_vector,
+    probes=[
+        call([-1, -1], STAY, EARS, [[10, -100], [-100, 10]], 0.5),
+        call([0, 0], STAY, LOPSIDED, [[10, 0], [0, 20]], 1.0),
+        call([0, 0], DRIFT, EARS, [[10, 0], [0, 20]], 1.0),
+        call([3, 1, -2], WEAR, GAUGE, [[9, 2, -5], [4, 4, 1], [-3, 0, 6]], 0.9),
+    ],
+    mistakes=[
+        Mistake(
+            "reward-for-each-observation",
+            "The reward is inside your sum over observations, so it is paid once for each.",
+        ),
+        Mistake("missing-discount", "The later plans count in full, though they start a step on."),
+        *IN_THE_MATRICES,
+    ],
+)
+
+
+def _always_grows(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
+    said, counts = yes_or_no(answer), run["vector_counts"]
+    if said is None:
+        return None, "Answer True or False."
+    grows = all(fewer < more for fewer, more in pairwise(counts))
+    return said == grows, f"The counts are {', '.join(map(str, counts))}."
+
+
+def _profit(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
+    said, value = yes_or_no(answer), run["memoryless_value"]
+    if said is None:
+        return None, "Answer True or False."
+    return said == (value > 0), (
+        f"The best rule found earns {value:.2f}. One growl is never enough to open a door on."
+    )
+
+
+EXERCISE = Exercise(
+    chapter=11,
+    title="belief states",
+    tasks=[UPDATE, VALUE, PLAN],
+    predictions=[
+        Prediction("P1", "Does the number of alpha vectors grow at every step?", _always_grows),
+        Prediction("P2", "Can an agent with no memory make a profit?", _profit),
+    ],
+)
