@@ -63,7 +63,7 @@ def test_a_world_with_games_is_charged_its_gaps():
         ({"arms": [1, 0], "steps": 1, "runs": 1}, "In 1 pull"),
         ({"arms": [0.6, 0.2], "runs": 1}, "cannot rank"),
         ({"arms": {"$x_$": "51%", "<b>": "1/2"}, "steps": 10}, "cannot tell"),
-        ({"arms": [1e100, -1e100], "noise": 1e-50, "steps": 10}, "least mean regret"),
+        ({"arms": [1e100, -1e100], "noise": 1e-300, "steps": 10}, "least mean regret"),
         ({"world": "riverswim", "optimistic_value": 0, "steps": 50}, "not optimistic"),
         ({"world": "riverswim", "discount": 0, "steps": 1, "runs": 1}, "In 1 step"),
         ({"world": "gymnasium:Taxi-v4", "runs": 3}, "had not finished"),

@@ -106,6 +106,9 @@ def on_totals(ledgers: Ledgers, most: float) -> str:
         f"{NAMES[name]} {_figure(each.reward[:, -1].mean())}" for name, each in ledgers.items()
     )
     known = f" An agent that knew the world could expect {_figure(most)}."
+    richest = max(each.reward[:, -1].mean() for each in ledgers.values())
+    if ledgers[ranked(ledgers)[0]].reward[:, -1].mean() < richest - 1e-9 * abs(richest):
+        known += " These rank differently: regret judges each game, and totals favour quick ones."
     return f"Mean total rewards: {', '.join(totals)}.{known}"
 
 

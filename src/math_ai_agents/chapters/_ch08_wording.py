@@ -37,7 +37,7 @@ def world_verdict(rows: Rows, truth: float, runs: int, episodes: int, horizon: i
     errors = np.array([np.inf if row["no_estimate"] else row["rms_error"] for row in rows])
     if not np.isfinite(errors).any():
         return f"{text} No estimator gave a finite answer on every log."
-    best = np.flatnonzero(errors <= errors.min() + 1e-9 * abs(truth))
+    best = np.flatnonzero(errors <= errors.min() + 1e-9 * abs(truth)).tolist()
     coverage = max(rows[each]["coverage"] for each in best)
     return (
         f"{text} Over {runs:,} {'logs' if runs > 1 else 'log'} of {episodes:,} games, the least "

@@ -86,7 +86,7 @@ class ExplorationInputs(Inputs):
     )
     noise: float | None = Field(
         None,
-        ge=1e-50,
+        gt=0,
         description="The standard deviation of Gaussian rewards. Left out, arms pay 1 or 0; the "
         "testbed's is 1.",
     )
@@ -127,10 +127,10 @@ class ExplorationInputs(Inputs):
             if name in self.model_fields_set and getattr(self, name) is not None:
                 raise InputError(f"{name}: this has no use with `{given}`, so leave it out.")
         if self.arms is not None and self.arms.means is not None and self.noise is None:
-            for name, mean in zip(self.arms.names, self.arms.means, strict=True):
+            for arm, mean in zip(self.arms.names, self.arms.means, strict=True):
                 if not 0 <= mean <= 1:
                     raise InputError(
-                        f"arms[{shown(name)}]: found {mean:g}; an arm that pays 1 or 0 has a mean "
+                        f"arms[{shown(arm)}]: found {mean:g}; an arm that pays 1 or 0 has a mean "
                         "from 0 to 1. For Gaussian rewards, give `noise`."
                     )
         return self
@@ -191,7 +191,7 @@ def _on_arms(inputs: ExplorationInputs, arms: Arms) -> Findings:
             "means": arms.means,
             "gaps": gaps,
             "divergences": Gaps(
-                divergences(arms.means, noise), "It is infinite: the best arm never fails."
+                divergences(arms.means, noise), "It is infinite: one pull can rule the arm out."
             ),
         }
         tables.append(Table(["arms", "means", "gaps", "divergences"], 4))

@@ -36,7 +36,7 @@ from math_ai_agents.worlds.world import World
 
 MAX_LOG_STEPS = 10_000_000  # in one simulated log, which is held in memory
 MAX_STEPS = 2e9
-MAX_EPISODES = 20_000_000  # in the reader's log
+MAX_EPISODES = 10_000_000  # in the reader's log
 NO_ESTIMATE = "Too few episodes carry any weight, or a weight is too large for floating point."
 
 
@@ -49,7 +49,9 @@ class OffPolicyInputs(Inputs):
         None, description="The world in which to simulate logs. With a `log`, it gives the truth."
     )
     log: LogInput | None = Field(
-        None, description="Recorded play. It needs the column `action_probability`, or `behaviour`."
+        None,
+        description=f"Recorded play, of up to {MAX_EPISODES:,} episodes. It needs the column "
+        "`action_probability`, or `behaviour`.",
     )
     policy: PolicyInput = Field(
         description="π: the target policy. With a log alone, write it as a mapping; `uniform` then "
@@ -105,9 +107,10 @@ def _policies(inputs: OffPolicyInputs, world: World) -> tuple[Floats, Any]:
 def _require_endings(world: World, policy: Floats, name: str) -> None:
     """A whole game's weight has mean 1 only if both policies finish their games."""
     if (stuck := reachable(world, policy) & never_ending(world, policy)).any():
+        state = world.states[int(stuck.argmax())]
         raise InputError(
-            f"{name}: its game never ends from state {shown(world.states[stuck.argmax()])}, so "
-            "there are no whole games to reweight. Set `horizon` to value the first H steps."
+            f"{name}: its game never ends from state {shown(state)}, so there are "
+            "no whole games to reweight. Set `horizon` to value the first H steps."
         )
 
 
@@ -213,7 +216,7 @@ def _log_intervals(result: LogResult, rewards: tuple[float, float]) -> Floats:
 
 
 def _on_a_log(inputs: OffPolicyInputs, log: Log) -> Findings:
-    check_limit("log: episodes", log.n_episodes, MAX_EPISODES)
+    check_limit("log: episodes", log.n_episodes, MAX_EPISODES, "Use a random sample of them.")
     counts = count_log(log)
     replay = _replay(inputs, log, counts.seen)
     trusted = replay.check_overlap(inputs.horizon, inputs.assume_overlap)

@@ -104,7 +104,8 @@ class Study:
 def covers(intervals: Floats, truth: float) -> Floats:
     """[run, estimator] -> 1 if its interval holds the truth, up to rounding. No interval misses."""
     slack = 1e-9 * max(abs(truth), float(np.nanmedian(np.append(np.abs(intervals), 0))))
-    return 1.0 * ((intervals[..., 1] - slack <= truth) & (truth <= intervals[..., 2] + slack))
+    holds = (intervals[..., 1] - slack <= truth) & (truth <= intervals[..., 2] + slack)
+    return holds.astype(np.float64)
 
 
 @dataclass(frozen=True)

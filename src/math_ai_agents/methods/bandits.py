@@ -70,7 +70,8 @@ def divergences(means: Floats, noise: float) -> Floats:
 
     gaps, best = arm_gaps(means), means.max()
     if noise:
-        return (gaps / noise) ** 2 / 2
+        with np.errstate(over="ignore"):
+            return (gaps / noise) ** 2 / 2
     worse, found = gaps > 0, np.zeros(len(means))
     mean, gap = means[worse], gaps[worse]
     with np.errstate(divide="ignore"):  # one failure is proof against an arm that never fails

@@ -122,11 +122,13 @@ def cross_fitted_guess(
     numbers, counts, paid = Numbering(), np.zeros(0), np.zeros(2 * len(target))
     for steps in batches:
         used = steps.log_ratio > -np.inf
-        row = (steps.pair + (1 - steps.episode % 2) * len(target))[used]
-        outcome = numbers(packed(row, np.where(steps.terminated, n_states, steps.next_state)[used]))
+        rows = (steps.pair + (1 - steps.episode % 2) * len(target))[used]
+        outcome = numbers(
+            packed(rows, np.where(steps.terminated, n_states, steps.next_state)[used])
+        )
         counts = np.append(counts, np.zeros(len(numbers.keys) - len(counts)))
         np.add.at(counts, outcome, 1.0)
-        np.add.at(paid, row, steps.reward[used])
+        np.add.at(paid, rows, steps.reward[used])
     # A rough guess costs only variance, so the sweeps may stop before the values have settled.
     affordable = max(1, MAX_FIT_WORK // (len(counts) + len(paid)))
     sweeps = min(horizon or MAX_SWEEPS, MAX_SWEEPS, affordable)
@@ -170,6 +172,5 @@ def _sweep(
             v[pair_state[k]] += target[k] / known[pair_state[k]] * q[k]
         if change <= 1e-13 * size:
             break
-    for k in range(len(q)):
-        if visits[k] == 0:
-            q[k] = v[pair_state[k]]
+    for k in np.flatnonzero(visits == 0):
+        q[k] = v[pair_state[k]]
