@@ -40,7 +40,9 @@ def decode(data: bytes) -> str:
     """Text saved as UTF-8, as Windows-1252, or in any encoding with a byte-order mark."""
     from bs4.dammit import UnicodeDammit
 
-    return UnicodeDammit(data or "", user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if not data:
+        return ""
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> str:

@@ -20,7 +20,7 @@ from pydantic import (
 
 from math_ai_agents.errors import InputError, nearest, shown
 from math_ai_agents.worlds.loading import load_world
-from math_ai_agents.worlds.values import Floats, as_array, as_number, as_probabilities
+from math_ai_agents.worlds.values import Floats, as_array, as_number
 from math_ai_agents.worlds.world import World
 
 
@@ -178,9 +178,6 @@ LogInput = Annotated[Any, *reader(_read_log, "log")]
 PolicyInput = Annotated[Any, WithJsonSchema({"format": "policy"})]  # see `resolve_policy`
 Vector = Annotated[Floats, *reader(lambda v, where: as_array(v, where, [1]), "list of numbers")]
 Matrix = Annotated[Floats, *reader(lambda v, where: as_array(v, where, [2]), "matrix")]
-StochasticMatrix = Annotated[
-    Floats, *reader(lambda v, where: as_probabilities(v, where, [2]), "matrix whose rows sum to 1")
-]
 Discount = Annotated[
     float, Field(ge=0, le=1, description="γ: what a reward is worth for each step that it waits.")
 ]

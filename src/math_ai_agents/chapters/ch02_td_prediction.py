@@ -286,7 +286,7 @@ def _from_log(inputs: TDInputs, log: Any) -> Findings:
     noisiest, least = int(np.nanargmax(noise)), int(np.where(visits, visits, np.inf).argmin())
     early = np.count_nonzero(visits[visits > 0] < inputs.window + 5 / inputs.alpha)
     picked = largest(np.where(visits, visits, np.nan))
-    ends = {"lower": (values - noise)[picked], "upper": (values + noise)[picked]}
+    ends: Any = {"lower": (values - noise)[picked], "upper": (values + noise)[picked]}
     bars = Series(
         "learned, ± noise", np.arange(len(picked)), values[picked], "estimate", "bars", **ends
     )

@@ -215,7 +215,7 @@ def evaluate(inputs: ScheduleInputs) -> Findings:
     )
     rows, exact = _schedules(inputs, runs), _exact(inputs, task, runs)
     by_state = np.sqrt(np.mean(runs.errors**2, axis=0))
-    names = [world.states[state] for state in np.flatnonzero(task.visited)]
+    names = [world.states[state] for state in np.flatnonzero(task.visited).tolist()]
     least = names[runs.visits.argmin()]
     unreachable = "The state is unreachable under this policy."
     columns = {"mean_visits": runs.visits} | {

@@ -57,32 +57,32 @@ def _newest(room: Ints, states: Ints, trace: Floats) -> tuple[Ints, Floats]:
         if room[states[t]] >= 0:
             first -= 1
             kept_states[first], kept_trace[first] = states[t], trace[t]
-    return kept_states[first:].copy(), kept_trace[first:].copy()
+    return kept_states[first:], kept_trace[first:]
 
 
 class RecentRecords:
     """Each state's visits, and its values just after the last `window` of them."""
 
     def __init__(self, n_states: int, window: int) -> None:
-        self._window, self._chunks = window, [(np.empty(0, np.int32), np.empty(0))]
-        self._dropped = np.zeros(n_states, np.int64)
-        self._waiting = 0
+        self._window, self._dropped = window, np.zeros(n_states, np.int64)
+        self._chunks: list[tuple[Ints, Floats]] = []
+
+    def _trimmed(self, chunks: list[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
+        """The records in these chunks that have not left the window."""
+        room = np.full(len(self._dropped), self._window)
+        states, traces = zip(*(_newest(room, *chunk) for chunk in chunks[::-1]), strict=True)
+        self._dropped += np.maximum(-room, 0)
+        return np.concatenate(states[::-1]), np.concatenate(traces[::-1])
 
     def watch(self, states: Ints, trace: Floats) -> None:
         """Take one chunk."""
-        self._chunks.append((states, trace))
-        self._waiting += len(states)
-        if self._waiting > max(len(self._chunks[0][0]), len(self._dropped), 60_000):
+        self._chunks.append(self._trimmed([(states, trace)]))
+        if sum(len(kept) for kept, _ in self._chunks) > 2 * len(self._chunks[0][0]):
             self._records()
 
     def _records(self) -> tuple[Ints, Floats]:
-        """Drop the records that have left the window, and return the others."""
-        if self._waiting:
-            room = np.full(len(self._dropped), self._window)
-            states, traces = zip(*(_newest(room, *c) for c in self._chunks[::-1]), strict=True)
-            self._chunks = [(np.concatenate(states[::-1]), np.concatenate(traces[::-1]))]
-            self._dropped += np.maximum(-room, 0)
-            self._waiting = 0
+        if len(self._chunks) > 1:
+            self._chunks = [self._trimmed(self._chunks)]
         return self._chunks[0]
 
     def of_state(self, state: int) -> Floats:

@@ -105,7 +105,7 @@ def stream_chain(
     arrival = np.where(world.terminated, ending, number[world.next_state])[used]
     keys, edge = np.unique(number[origin[used]] * (ending + 1) + arrival, return_inverse=True)
     source, arrival = np.divmod(keys, ending + 1)
-    probability, ends = np.bincount(edge, chance), arrival == ending
+    probability, ends = np.bincount(edge, chance).astype(float), arrival == ending
     return StreamChain(
         states=states,
         start=world.start[states],

@@ -100,5 +100,5 @@ def on_cluster(jobs: Mapping[str, Job], scheduler: str) -> Iterator[tuple[str, R
         raise InputError(f"No Dask scheduler answers at {shown(scheduler)}: {error}") from None
     with client:
         for key, future in _finishing(client.get_executor(pure=False), jobs):
-            error = future.exception()
-            yield key, _failure(error) if error else future.result()
+            lost = future.exception()
+            yield key, _failure(lost) if lost else future.result()
