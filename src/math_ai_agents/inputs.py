@@ -206,10 +206,11 @@ FORMS = {
         'column), `"powers:3"` (of those), `"groups:10"` or `"tents:10"` (on each axis)'
     ),
     "hidden-state model": (
-        '`"tiger"`, or `{"name": "tiger", "options": {"accuracy": 0.85}}`; an object with the lists '
-        "`states`, `actions` and `observations`, an optional `start` (uniform if left out), and "
-        "three mappings from each action: `transition` to a matrix [state][next state], "
-        "`observation` to a matrix [next state][observation], and `reward` to a number, a list "
+        '`"tiger"`, or `{"name": "tiger", "options": {"accuracy": 0.85}}`; an object with '
+        "the lists `states`, `actions` and `observations`, an optional `start` (uniform if left "
+        "out), and three mappings from each action: `transition` to a matrix "
+        "[state][next state], `observation` to a matrix [next state][observation], and `reward` "
+        "to a number, a list "
         '[state] or a matrix [state][next state]; `{"world": …, "shows": {state: observation}}`, '
         "where states left out look alike; or the path of a JSON file that holds one of those"
     ),
