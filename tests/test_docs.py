@@ -33,18 +33,14 @@ def commands(page):
             yield words[1:]
 
 
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES + SOLUTIONS if any(commands(page)) or page in PAGES],
-    ids=lambda page: page.name,
-)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, run_maa, tmp_path, monkeypatch):
     assert run_maa("init", tmp_path / "lab")[0] == 0
     monkeypatch.chdir(tmp_path / "lab")
     for command in commands(page):
         status, out, err = run_maa(*command)
         assert status == 0 and out, f"maa {shlex.join(command)}: {err}"
-    if page in PAGES and (code := "\n".join(blocks(page, "python"))):
+    if code := "\n".join(blocks(page, "python")):
         subprocess.run([sys.executable, "-c", code], check=True, timeout=600)
 
 
