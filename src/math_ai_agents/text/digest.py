@@ -24,6 +24,7 @@ class Sheet:
     header: list[str]
     rows: list[list[str]]
     left_out: str
+    title: str = ""  # the quantity whose records these are
 
 
 def check_report(report: Any) -> None:
@@ -69,15 +70,18 @@ def _sheet(table: Mapping[str, Any], lists: Mapping[str, list[Any]]) -> Sheet:
         rows = sorted(islice(dict.fromkeys(chain(table["rows"] or (), range(MAX_ROWS))), 16))
         left_out = f"{count - len(rows):,} of {count:,} rows are left out; the JSON has them all."
     columns: dict[str, list[Any]] = {}
+    title = ""
     for name, values in lists.items():
         picked = [values[row] for row in rows]
         if isinstance(picked[0], Mapping):
+            title = name
             for field in table["fields"] or picked[0]:
                 columns[field] = [record.get(field) for record in picked]
         else:
             columns[name] = picked
     cells = (column_cells(values, table["digits"]) for values in columns.values())
-    return Sheet(list(map(printable, columns)), list(map(list, zip(*cells, strict=True))), left_out)
+    lines = list(map(list, zip(*cells, strict=True)))
+    return Sheet(list(map(printable, columns)), lines, left_out, title)
 
 
 def split_quantities(report: Mapping[str, Any]) -> tuple[dict[str, Any], list[Sheet]]:

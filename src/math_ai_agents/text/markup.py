@@ -29,7 +29,8 @@ def table_html(sheet: Sheet) -> str:
     """A table that scrolls sideways on a narrow screen."""
     rows = "\n".join(f"<tr>{tags('td', row)}</tr>" for row in sheet.rows)
     return (
-        f'<div style="overflow-x:auto"><table><thead><tr>{tags("th", sheet.header)}</tr></thead>\n'
+        f'<div style="overflow-x:auto"><table>{tags("caption", filter(None, [sheet.title]))}'
+        f"<thead><tr>{tags('th', sheet.header)}</tr></thead>\n"
         f"<tbody>{rows}</tbody></table></div>{tags('p', filter(None, [sheet.left_out]))}"
     )
 

@@ -20,6 +20,8 @@ EXECUTION = (
 
 def table_lines(sheet: Sheet) -> Iterator[str]:
     """A table in aligned columns."""
+    if sheet.title:
+        yield f"{sheet.title}:"
     lines = [sheet.header, *sheet.rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for cells in lines:
