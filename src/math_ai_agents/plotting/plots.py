@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
@@ -78,8 +79,10 @@ def draw_plot(axes: Axes, panel: Data, room: int) -> list[tuple[Any, str]]:
         ink = colour(-1 if rule["colour"] is None else rule["colour"])
         line = across(rule["at"], color=ink, linestyle=DASHES[rule["kind"]], linewidth=1.2)
         legend.append((line, rule["label"]))
-    for band in dict.fromkeys(series["band"] for series in panel["series"]):
-        legend.append((Patch(color=colour(-1), alpha=0.18, linewidth=0), band))
+    for band, mark in {series["band"]: series["mark"] for series in panel["series"]}.items():
+        whisker = Line2D([], [], color=colour(-1), linestyle="", marker="|", markersize=10)
+        shade = Patch(color=colour(-1), alpha=0.18, linewidth=0)
+        legend.append((whisker if mark in ("bars", "points") else shade, band))
     if panel["y_range"]:
         axes.set_ylim(*panel["y_range"])
     axes.grid(axis="y")
