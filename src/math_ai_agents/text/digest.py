@@ -109,7 +109,7 @@ def brief_json(value: Any, indent: int = 0, room: int = MAX_ITEMS) -> str:
         items = [brief_json(item, indent + 2, room // 3) for item in kept]
         opening, closing, note = "[", "]", '"… {:,} more in the JSON"'
     else:
-        kept = list(islice(value, 2 * MAX_ITEMS)) if indent else list(value)
+        kept = list(islice(value, 3) if indent and len(value) > 2 * MAX_ITEMS else value)
         items = [f"{brief_json(k)}: {brief_json(value[k], indent + 2, room)}" for k in kept]
         opening, closing, note = "{", "}", '"…": "{:,} more in the JSON"'
     if len(kept) < len(value):
