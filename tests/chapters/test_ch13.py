@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from math_ai_agents import InputError, analyze, solve
+from math_ai_agents import InputError, analyze, report_text, solve
 from math_ai_agents.report import NOT_FINITE
 
 
@@ -69,3 +69,34 @@ def test_edge_cases_give_a_whole_report(changes):
 def test_the_figures_in_the_solutions():
     found = analyze(13, case="changed", policy="optimal", runs=1)
     assert "between 0.501 and 0.544" in found["interpretation"]
+
+
+JACKPOT = [
+    {"state": "s", "action": "go", "next_state": "end", "terminated": True} | outcome
+    for outcome in ({"probability": 0.9999, "reward": 0}, {"probability": 0.0001, "reward": 1e4})
+]
+
+
+@pytest.mark.parametrize("name", ["reward_range", "return_range"])
+def test_a_range_that_the_world_leaves_is_refused_though_the_log_keeps_to_it(name):
+    inputs = {"world": JACKPOT, "discount": 0.9, "steps": 50, "runs": 2}
+    with pytest.raises(InputError, match=f"{name}: in this world state 's', action 'go' .* 10000"):
+        analyze(13, inputs | {name: [0, 1]})
+    report = analyze(13, inputs | {name: [0, 1e4]})
+    assert "± 0, which is no guarantee" in report["interpretation"]
+
+
+def test_many_starts_do_not_lengthen_the_text():
+    taxi = analyze(13, world="gymnasium:Taxi-v4", runs=2)
+    assert len(taxi["quantities"]["start"]) > 24
+    assert report_text(taxi).count("0.0303") <= 3  # a start that 1 of the 33 episodes had
+
+
+def test_the_cure_for_a_hidden_state_names_the_chapter_that_has_it():
+    log = [
+        {"episode": n, "state": state, "action": "go", "reward": n % 2, "next_state": onward}
+        | {"terminated": onward == "end"}
+        for n in range(200)
+        for state, onward in (("ab"[n % 2], "hall"), ("hall", "end"))
+    ]
+    assert "input of chapter 16" in analyze(13, {"log": log, "discount": 0.9})["interpretation"]

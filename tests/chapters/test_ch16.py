@@ -245,3 +245,53 @@ def test_one_long_episode_bounds_its_states_though_not_the_start():
     for each in found["decisions"]:
         value = exact.values[exact.world.state_index(each["state"])]
         assert each["lower"] < value < each["upper"] < each["lower"] + 5
+
+
+@pytest.mark.parametrize("name", ["reward_range", "return_range"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_far_end_of_a_range_does_not_excuse_passing_the_near_one(name, sign):
+    log = log_of(*[[("s", "go", 1.5 * sign, "end", True)]] * 50)
+    with pytest.raises(InputError, match=f"{name}: .*1.5"):
+        audited(log, **{name: sorted([-1e6 * sign, sign])})
+
+
+def test_a_long_wait_does_not_excuse_a_second_prize():
+    wait = [("b", "wait", 0, "b", False)] * 2_000
+    log = log_of([("a", "go", 1, "b", False), *wait, ("b", "go", 0.001, "end", True)])
+    with pytest.raises(InputError, match=r"collects a discounted 1\.001"):
+        audited(log, 1, return_range=[0, 1])
+
+
+def test_an_ending_logged_under_a_live_states_name_refutes_nothing():
+    log = log_of(*[[("s", "good", 1, "s", True)], [("s", "bad", 0, "s", True)]] * 100)
+    model = world_of(("s", "good", "end", 1, 1, True), ("s", "bad", "end", 1, 0, True))
+    assert audited(log, return_range=[0, 1], model=model)["refuted_rows"] == []
+    model = world_of(("s", "good", "end", 1, 1, True), ("s", "bad", "s", 1, 0, False))
+    (row,) = audited(log, return_range=[0, 1], model=model)["refuted_rows"]
+    assert row["action"] == "bad"
+
+
+def test_a_reward_range_proves_a_mean_reward_wrong_at_discount_1():
+    model = world_of(("s", "good", "end", 1, 1, True), ("s", "bad", "end", 1, 0.9, True))
+    (row,) = audited(TWO_ARMS, 1, reward_range=[0, 1], model=model)["refuted_rows"]
+    assert (row["action"], row["proved"]) == ("bad", True)
+
+
+def told(log, discount, **inputs):
+    return analyze(16, {"log": log, "discount": discount, **inputs})["interpretation"]
+
+
+def test_a_one_step_log_is_pointed_to_discount_0_and_that_certifies():
+    for discount, certified in ((0.99, False), (1, False), (0, True)):
+        (decision,) = audited(TWO_ARMS, discount, reward_range=[0, 1])["decisions"]
+        assert decision["certified"] == certified
+        assert ("a discount of 0" in told(TWO_ARMS, discount, reward_range=[0, 1])) != certified
+    assert "a discount of 0" not in told(TWO_ARMS, 1, return_range=[0, 1])
+
+
+def test_states_that_never_recur_are_named_as_the_cause():
+    log = log_of(*[[(n, "go", 0, -n, False), (-n, "go", 1, "end", True)] for n in range(1, 200)])
+    text = told(log, 0.9, return_range=[0, 1])
+    assert "the log does not narrow it" in text
+    assert "In 398 of the 398 steps" in text
+    assert "about 0%" not in text

@@ -45,6 +45,15 @@ def test_the_page_is_self_contained_and_names_stay_text(log, tmp_path, run):
         assert b"<script" not in base64.b64decode(figure)
 
 
+def test_the_page_sets_options_as_code_and_leaves_a_names_backticks(log, tmp_path, run):
+    page = tmp_path / "audit.html"
+    run(log, "--html", page)
+    text = page.read_text(encoding="utf-8")
+    assert "<code>--reward-range LOW HIGH</code>" in text and "<code>return_range</code>" in text
+    run(log, "--return-range", "-1", "1", "--html", page)
+    assert "<code>" not in page.read_text(encoding="utf-8")
+
+
 def test_a_failed_check_exits_1_and_still_reports(tmp_path, run):
     log, page = saved(tmp_path, [("go", 0)] * 100 + [("go", 1)] * 100), tmp_path / "audit.html"
     status, out, _ = run(log, "--html", page)

@@ -213,7 +213,7 @@ def refuted_rows(audited: Audit, simulator: SimulatorAudit) -> list[dict[str, An
             event = first + gap[first:last].argmax()
             about = outcome_text(audited, compared.outcome[event])
             logged, simulated = compared.logged[event], compared.simulated[event]
-        proved = audited.declared or compared.wrong_outcomes[row]
+        proved = audited.rewards is not None or compared.wrong_outcomes[row]
         record |= {"about": about, "logged": logged, "simulator": simulated, "proved": bool(proved)}
     return found
 

@@ -13,6 +13,7 @@ from math_ai_agents.experiments.audit import NEARLY_ONE, Audit, SimulatorAudit
 from math_ai_agents.methods.logs.ranges import Range
 
 Records = Sequence[Mapping[str, Any]]
+MANY_LONE_STEPS = 100  # fewer may be no more than the start of a log
 TESTED = "Both are tested, with at most about 1% of false alarms in all."
 KNOWN = "Both are true of a world that is played here."
 FAILURES = {
@@ -49,8 +50,11 @@ def _estimated(value: float) -> str:
 def on_the_best(audited: Audit) -> str:
     """The best policy's value, or why it has no guarantee and what would give it one."""
     estimate = f"The best policy's value {_estimated(audited.start_estimate)}"
-    if audited.proven:
-        return f"{estimate}, and lies {between(audited.proven.start)} with {confidence(audited)}."
+    if audited.proven and audited.limits:
+        text = f"{estimate}, and lies {between(audited.proven.start)} with {confidence(audited)}."
+        if np.ptp(audited.proven.start) > 0.999 * audited.limits.span:
+            text += " That is the whole range of returns: the log does not narrow it."
+        return text
     if not audited.passed:
         causes = " and ".join(
             FAILURES[n] for n, check in audited.checks.items() if not check.passed
@@ -86,10 +90,11 @@ def on_the_agent(audited: Audit) -> str:
     else:
         text += "."
     if earned.unfinished:
+        tails = "The estimate values what would have followed by the agent's play elsewhere; "
+        tails = "Up to the stop" if math.isnan(audited.earned_estimate) else f"{tails}without that"
         text += (
             f" {earned.unfinished:,} of {counted(audited.log.n_episodes, 'episode')} stopped "
-            "before the game ended. The estimate values what would have followed by the agent's "
-            f"play elsewhere; without that, the mean collected is {earned.collected:z.4g}."
+            f"before the game ended. {tails}, the mean collected is {earned.collected:z.4g}."
         )
     return text
 
@@ -148,6 +153,24 @@ def on_the_decisions(audited: Audit, losses: Records) -> str:
     return " ".join(sentences)
 
 
+def _on_needless_width(audited: Audit) -> list[str]:
+    """Causes of a wide interval that have a quicker cure than more of the same data."""
+    counts, limits, sentences = audited.counts, audited.limits, []
+    lone = int((counts.visits == 1).sum())
+    if lone > max(audited.log.n_steps / 2, MANY_LONE_STEPS):
+        sentences.append(
+            f"In {lone:,} of the {audited.log.n_steps:,} steps the (state, action) never comes "
+            "round again, and one try proves nothing. Group the states more coarsely."
+        )
+    beyond_one_step = limits is None or limits.span > np.ptp(limits.rewards)
+    if counts.seen.terminated.all() and audited.log.n_steps > 1 and beyond_one_step:
+        sentences.append(
+            "Every logged episode ends after one step, but a longer one is not ruled out. If "
+            "there can be none, use a discount of 0, at which a reward range is enough."
+        )
+    return sentences
+
+
 def on_more_data(audited: Audit) -> str:
     seen, shares, sentences = audited.counts.seen, audited.width_shares, []
     if shares is not None and shares.any():
@@ -157,9 +180,10 @@ def on_more_data(audited: Audit) -> str:
             if place < seen.n_pairs
             else f"state {shown(seen.states[place - seen.n_pairs])}"
         )
+        share = f"about {shares[place]:.0%}" if shares[place] >= 0.01 else "under 1%"
         sentences.append(
-            f"More data would help most at {where}, the source of about {shares[place]:.0%} of the "
-            "doubt about where steps lead and what they pay."
+            f"More data would help most at {where}, the source of {share} of the doubt about "
+            "where steps lead and what they pay."
         )
     if audited.bounds:
         given_the_start = seen.start @ (audited.bounds.upper - audited.bounds.lower)
@@ -178,7 +202,7 @@ def on_more_data(audited: Audit) -> str:
         sentences.append(
             "The iteration reached its limit, so the bounds hold but could be narrower."
         )
-    return " ".join(sentences)
+    return " ".join([*sentences, *_on_needless_width(audited)])
 
 
 def _on_its_policy(audited: Audit, simulator: SimulatorAudit) -> str:

@@ -30,6 +30,7 @@ from math_ai_agents.inputs import (
     WorldInput,
 )
 from math_ai_agents.methods.logs.counting import estimated_world
+from math_ai_agents.methods.logs.ranges import widened
 from math_ai_agents.methods.policies import resolve_policy
 from math_ai_agents.methods.reachability import reachable
 from math_ai_agents.methods.solver import solve
@@ -41,11 +42,10 @@ from math_ai_agents.worlds.values import Floats, Ints
 from math_ai_agents.worlds.world import World
 
 MAX_LISTED_OUTCOMES = 100_000
-USUAL_PLANNED_OUTCOMES, MAX_PLANNED_OUTCOMES = (
-    600_000,
-    20_000_000,
-)  # runs times the world's outcomes
+USUAL_PLANNED_OUTCOMES = 600_000  # runs times the world's outcomes
+MAX_PLANNED_OUTCOMES = 20_000_000
 LONGEST_PLANNED_LOG = 10_000
+EXACT = 1e-9  # the tolerance of the true values
 NO_TRUTH = Unknown("A log does not give the true values, so nothing can be measured against them.")
 NO_DISCOUNT = "Equation 14.2 needs a discount below 1."
 
@@ -91,11 +91,33 @@ class Truth:
     plans: log_size.Plans | None  # None if some plan has no finite value
 
 
+def _check_ranges(inputs: ModelInputs, world: World, values: Floats) -> None:
+    """Refuse a declared range that the world leaves, though its log might never show that."""
+    live = reachable(world)[world.pair_state[world.outcome_pair]]
+    onwards = world.reward + inputs.discount * values[world.next_state] * ~world.terminated
+    for name, paid, verb in (
+        ("reward_range", world.reward, "can pay"),
+        ("return_range", onwards, "can lead to a return of"),
+    ):
+        if (declared := getattr(inputs, name)) is None:
+            continue
+        low, high = widened(declared)
+        slack = EXACT * (name == "return_range")
+        for outcome in np.flatnonzero(live & ((paid < low - slack) | (paid > high + slack)))[:1]:
+            raise InputError(
+                f"{name}: in this world {world.describe_pair(world.outcome_pair[outcome])} {verb} "
+                f"{paid[outcome]:.6g}, outside the declared {declared[0]:g} to {declared[1]:g}. "
+                "Declare a range that holds all that could happen."
+            )
+
+
 def _play(inputs: ModelInputs, world: World) -> tuple[Audit, Truth]:
     runs, size = inputs.runs, len(world.probability)
     if "runs" not in inputs.model_fields_set:
         runs = int(np.clip(USUAL_PLANNED_OUTCOMES // size, 1, runs))
     check_limit("runs × the world's outcomes", runs * size, MAX_PLANNED_OUTCOMES, "Lower `runs`.")
+    exact = solve(world, inputs.discount, tolerance=EXACT)
+    _check_ranges(inputs, world, exact.values)
     logger = resolve_policy(world, inputs.policy, inputs.discount)
     log = log_size.played(world, make_sampler(world), logger, inputs.steps, stream(inputs.seed))
     notes = [f"The log is constructed: the world was played with seed {inputs.seed}.", *world.notes]
@@ -106,7 +128,6 @@ def _play(inputs: ModelInputs, world: World) -> tuple[Audit, Truth]:
     log = replace(log, notes=tuple(notes))
     audited = audit(log, inputs.discount, inputs.confidence, rewards, inputs.return_range)
     audited = replace(audited, simulated=True)
-    value = solve(world, inputs.discount, tolerance=1e-9).start_value
     sizes = log_size.sizes_up_to(min(inputs.steps, LONGEST_PLANNED_LOG), 5)
     try:
         plans = log_size.plan_on_estimates(world, logger, inputs.discount, sizes, runs, inputs.seed)
@@ -115,7 +136,7 @@ def _play(inputs: ModelInputs, world: World) -> tuple[Audit, Truth]:
     if plans and np.isnan(plans.promised).any():
         plans = None
     untried = reachable(world)[world.pair_state].sum() - audited.counts.seen.n_pairs
-    return audited, Truth(value, int(untried), sizes, plans)
+    return audited, Truth(exact.start_value, int(untried), sizes, plans)
 
 
 def _model(audited: Audit) -> dict[str, Any]:
@@ -171,9 +192,14 @@ def _verdict(audited: Audit, truth: Truth | None) -> str:
     if truth.untried:
         text += (
             f" That may use the {wording.counted(truth.untried, 'row')} of the world that the log "
-            "never tried, which the bounds leave out."
+            f"never tried, which the {'bounds leave' if audited.bounds else 'estimate leaves'} out."
         )
     return text
+
+
+def _on_the_checks(audited: Audit) -> str:
+    hidden = not audited.simulated and not audited.checks["markov"].passed
+    return wording.on_the_checks(audited) + " Memory is an input of chapter 16." * hidden
 
 
 def _on_weissman(audited: Audit, bound: float | Unknown) -> str:
@@ -185,11 +211,11 @@ def _on_weissman(audited: Audit, bound: float | Unknown) -> str:
     )
     if isinstance(bound, Unknown):
         return text
-    text += f" Weissman's radius there, fed into equation 14.2, gives only ± {bound:.3g}"
+    text += " Weissman's radius there, fed into equation 14.2, gives"
     width = np.ptp(audited.bounds.start) if audited.bounds else 0
-    if 0 < 2 * width <= 2 * bound:
-        return f"{text}: {2 * bound / width:,.0f} times as wide."
-    return f"{text}."
+    if 0 < width <= bound:
+        return f"{text} only ± {bound:.3g}: {2 * bound / width:,.0f} times as wide."
+    return f"{text} ± {bound:.3g}, which is no guarantee: it takes the logged rewards as exact."
 
 
 def _on_optimism(truth: Truth | None) -> str:
@@ -279,7 +305,7 @@ def evaluate(inputs: ModelInputs) -> Findings:
         },
         interpretation=[
             _verdict(audited, truth),
-            wording.on_the_checks(audited),
+            _on_the_checks(audited),
             _on_weissman(audited, classical),
             _on_optimism(truth),
             wording.on_more_data(audited),
@@ -337,4 +363,5 @@ CHAPTER = Chapter(
         ],
     ),
     playground={"steps": 10_000, "runs": 10},
+    headline="start_value.estimate",
 )

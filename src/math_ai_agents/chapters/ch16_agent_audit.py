@@ -134,4 +134,5 @@ CHAPTER = Chapter(
             "`refuted_rows` are proved wrong, but the other rows are not proved right.",
         ],
     ),
+    headline="start_value.estimate",
 )

@@ -1,5 +1,6 @@
 """An audit as one page that needs nothing else. Every piece of text in it is escaped."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,8 @@ from math_ai_agents.text.digest import Sheet, column_cells
 from math_ai_agents.text.markup import escaped, image_html, table_html, tags
 
 MOST_ROWS = 200
+# Only these are set as code, so that a state's name keeps its own backticks.
+OPTION = re.compile(r"`((?:--)?(?:memory|re(?:ward|turn)[-_]range)(?: LOW HIGH)?)`")
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 STYLE = """
 :root { color-scheme: light dark; --paper: #fff; --card: #f3f5f7; --ink: #1d2125; --soft: #565f68;
@@ -114,10 +117,7 @@ def _section(name: str, records: list[dict[str, Any]]) -> str:
 
 
 def _prose(text: str) -> str:
-    parts = escaped(text).split("`")
-    if len(parts) % 2 == 0:
-        return f"<p>{escaped(text)}</p>"
-    return f"<p>{''.join(f'<code>{p}</code>' if i % 2 else p for i, p in enumerate(parts))}</p>"
+    return "<p>" + OPTION.sub(r"<code>\1</code>", escaped(text)) + "</p>"
 
 
 def audit_page(report: Mapping[str, Any], log_name: str) -> str:

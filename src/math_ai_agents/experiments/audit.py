@@ -55,6 +55,7 @@ class Audit:
     risk: float
     declared: bool  # whether `limits` come from the user, or only from the logged rewards
     limits: Limits | None
+    rewards: Range | None  # as declared or implied; at discount 1 they come without `limits`
     simulated: bool = False  # played from a World, where a failed check could only be a false alarm
 
     @cached_property
@@ -83,7 +84,7 @@ class Audit:
             return None
         bounds = self.plausible.bounds(self.discount, self.limits)
         crossed = bounds.lower - bounds.upper
-        if crossed.max() > 1e-4 * max(map(abs, self.limits.returns)):
+        if crossed.max() > 1e-4 * np.abs(bounds.lower[crossed.argmax()]) + 1e-9 * self.limits.span:
             state, (low, high) = int(crossed.argmax()), self.limits.returns
             raise InputError(
                 f"return_range: if every return lay in {low:g} to {high:g}, the log would show "
@@ -186,10 +187,10 @@ def audit(
     if return_range is not None:
         check_returns(log, discount, return_range)
     limits = implied_limits(discount, reward_range, return_range)
-    declared = limits is not None
+    declared, rewards = limits is not None, limits.rewards if limits else reward_range
     limits = limits or implied_limits(discount, counts.logged_rewards, None)
     names = [log.states[state] for state in plain.tolist()]
-    return Audit(widened, names, counts, discount, 1 - confidence, declared, limits)
+    return Audit(widened, names, counts, discount, 1 - confidence, declared, limits, rewards)
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,9 +210,8 @@ def audit_simulator(audited: Audit, model: World) -> SimulatorAudit:
     """Its policy is safe if it is proved best wherever it goes, and unsafe if proved worse."""
     seen, limits = audited.counts.seen, audited.limits
     matched = match(seen, audited.plain_names, model)
-    rewards = limits.rewards if limits and audited.declared else audited.counts.logged_rewards
-    if not audited.declared:
-        rewards = min(rewards[0], model.reward.min()), max(rewards[1], model.reward.max())
+    least, most = audited.counts.logged_rewards
+    rewards = audited.rewards or (min(least, model.reward.min()), max(most, model.reward.max()))
     try:
         solution = _solved(model, audited.discount)
     except InputError as error:

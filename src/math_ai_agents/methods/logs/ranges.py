@@ -48,10 +48,16 @@ def implied_limits(discount: float, rewards: Range | None, returns: Range | None
     return Limits(rewards, (low, high))
 
 
+def widened(declared: Range) -> Range:
+    """The range with room for rounding. Each end has its own, so a far end excuses nothing."""
+    low, high = declared
+    dust = 1e-12 * max(abs(low), abs(high))  # what arithmetic leaves of a 0
+    return low - ROUNDING * abs(low) - dust, high + ROUNDING * abs(high) + dust
+
+
 def check_rewards(log: Log, counts: Counts, declared: Range) -> None:
     """Refuse a reward range that some logged reward lies outside."""
-    slack = ROUNDING * max(map(abs, declared))
-    low, high = declared[0] - slack, declared[1] + slack
+    low, high = widened(declared)
     least, most = counts.logged_rewards
     if low <= least and most <= high:
         return
@@ -82,9 +88,9 @@ def _first_excess(
     that sets this limit began.
     """
     room, age = carry[0], carry[1]
-    slack, growth = ROUNDING * max(abs(low), abs(high)), 1 / discount
+    growth = 1 / discount
     for step in range(len(reward)):
-        room += slack - reward[step]
+        room += ROUNDING * abs(reward[step]) - reward[step]
         if room < (0 if terminated[step] else discount * low):
             carry[1] = age
             return step
@@ -98,7 +104,7 @@ def _first_excess(
 def check_returns(log: Log, discount: float, declared: Range) -> None:
     """Refuse a return range that a stretch of some episode leaves, whatever would have followed."""
     for sign in (1.0, -1.0):
-        low, high = sorted(sign * end for end in declared)
+        low, high = sorted(sign * end for end in widened(declared))
         carry, done = np.array([high, 0.0]), 0
         for steps in log.experience():
             flags = steps.terminated, steps.truncated

@@ -88,7 +88,8 @@ def compare(plausible: PlausibleWorlds, matched: Match, rewards: Range) -> Compa
     absorbing = np.zeros(model.n_states + 1, bool)
     absorbing[model.next_state[ends & ~model.terminated]] = True
     ended, target = seen.terminated | absorbing[arrival], model.next_state
-    if (ended & (arrival < 0)).any():  # the log names its endings differently: compare them as one
+    # An ending's name changes no value. If the log has names of its own, all endings count as one.
+    if not np.isin(arrival[ended], target[ends]).all():
         arrival, target = np.where(ended, 0, arrival), np.where(ends, 0, target)
     code = 2 * (arrival + 1) + ended
     keys, outcome, event = np.unique(packed(seen.outcome_pair, code), True, True)
