@@ -217,3 +217,33 @@ def test_a_small_case_loads_no_heavy_library():
         "print(*{'numba', 'matplotlib', 'gymnasium', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
+
+
+def world_of(*outcomes):
+    names = ("state", "action", "next_state", "probability", "reward", "terminated")
+    return [dict(zip(names, each, strict=True)) for each in outcomes]
+
+
+def test_the_truth_may_have_an_ending_that_the_model_lacks():
+    model = world_of(("s", "go", "home", 1, 1, True))
+    truth = world_of(("s", "go", "crash", 0.01, -99, True), ("s", "go", "parked", 0.99, 1, True))
+    result = found({"model": model, "truth": truth, "discount": 0.9, "horizon": 3})
+    assert result["uniform_tv_error"] == 0
+    assert result["true_values"] == pytest.approx([0, 0])
+    assert result["envelope_bound"] == pytest.approx(1)
+
+
+def test_a_match_under_the_policy_is_not_called_a_match_everywhere():
+    model, truth = (
+        world_of(("s", "a", "s", 1, 1, False), ("s", "b", "s", 1, paid, False)) for paid in (0, 5)
+    )
+    report = analyze(14, {"model": model, "truth": truth, "discount": 0.9, "horizon": 3})
+    assert "every row and reward that this policy uses" in report["interpretation"]
+
+
+def test_an_endless_world_at_discount_1_needs_a_policy_only_if_it_has_a_choice():
+    stay, other = ("s", "a", "s", 1, -1, False), ("s", "b", "s", 1, -2, False)
+    inputs = {"epsilon": 0.1, "discount": 1, "horizon": 4}
+    assert found(inputs | {"model": world_of(stay)})["model_values"] == [-4]
+    with pytest.raises(InputError, match="Give `policy`"):
+        found(inputs | {"model": world_of(stay, other)})

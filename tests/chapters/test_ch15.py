@@ -159,7 +159,7 @@ def test_edge_cases_report_and_draw(changes):
         ({"reward_error": 0}, "reward_error: leave this out"),
         (
             {"truth": {"name": "asteroid-hop", "options": {"goal": 11}}},
-            "Only truth has the state 11",
+            r"State 10 has the actions \(none\) in model",
         ),
         ({"max_horizon": 0}, "max_horizon: found 0"),
         ({"model": "gymnasium:Taxi-v4", "epsilon": 0, "max_horizon": 100_000}, "past the limit"),
@@ -168,3 +168,9 @@ def test_edge_cases_report_and_draw(changes):
 def test_bad_input_is_refused_by_name(changes, message):
     with pytest.raises(InputError, match=message):
         analyze(15, **changes)
+
+
+def test_the_verdict_names_an_error_that_lies_in_the_rewards():
+    worlds = {"model": one_state(a=[1], b=[0]), "truth": one_state(a=[1], b=[3])}
+    text = analyze(15, worlds | {"discount": 0.9, "max_horizon": 2})["interpretation"]
+    assert "with ε = 0 and ε_r = 3, the model's action is certified at 0 of 1 state with" in text

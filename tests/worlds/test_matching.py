@@ -30,7 +30,7 @@ def test_a_number_matches_the_same_number_as_text():
 @pytest.mark.parametrize(
     ("last", "message"),
     [
-        ([("b", "wait", "ends", 1, 4, True)], "Only truth has the state 'ends'"),
+        ([ROWS[3], ("c", "wait", "end", 1, 4, True)], "Only truth has the state 'c'"),
         ([("b", "stay", "end", 1, 4, True)], "'b' has the actions 'wait' in model, but 'stay' in"),
         ([("b", "go", "end", 1, 4, True), ROWS[3]], "'wait' in model, but 'go', 'wait' in truth"),
         ([ROWS[3], ("end", "go", "a", 1, 0, False)], r"'end' has the actions \(none\) in model"),
@@ -45,3 +45,10 @@ def test_a_misspelt_state_gets_a_suggestion():
     model, truth = (from_outcomes([(s, "go", s, 1, 0, False)]) for s in ("running", "runing"))
     with pytest.raises(InputError, match=r"Only model has the state 'running'\. Did you mean"):
         in_order_of(model, truth)
+
+
+def test_endings_need_not_share_names():
+    renamed = from_outcomes([(*row[:2], row[2].replace("end", "over"), *row[3:]) for row in ROWS])
+    truth = in_order_of(MODEL, renamed)
+    assert truth.terminated.tolist() == MODEL.terminated.tolist()
+    assert (truth.continuation != MODEL.continuation).nnz == 0

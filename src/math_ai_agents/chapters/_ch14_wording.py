@@ -24,6 +24,7 @@ class Ladder:
 
     error: ModelError
     states: Sequence[Label]
+    from_worlds: bool  # if so, there may be actions that the policy never takes
     envelope: Envelope
     horizons: Ints
     measured: Floats
@@ -61,7 +62,8 @@ def _verdict(ladder: Ladder) -> str:
     opening = f"At horizon {ladder.horizons[-1]:,}"
     if error.epsilon == 0 and error.reward_error == 0:
         source = "is declared to match" if envelope.true is None else "matches"
-        return f"The model {source} the truth in every row and reward, so every bound is 0."
+        used = " that this policy uses" * ladder.from_worlds
+        return f"The model {source} the truth in every row and reward{used}, so every bound is 0."
     size = f"ε = {error.epsilon:.4g}"
     if error.reward_error > 0:
         size += f" and ε_r = {error.reward_error:.4g}"

@@ -57,9 +57,13 @@ def _verdict(found: Certification) -> str:
         return "No state offers a choice of actions, so there is no ranking to get wrong."
     status = _status(found, -1)[choice]
     by_equation, by_envelope = np.sum(status == EQUATION), np.sum(status == ENVELOPE)
+    error, size = found.error, f"ε = {found.error.epsilon:.4g}"
+    if error.reward_error > 2 * error.epsilon * error.scale:  # more than the rows' error explains
+        size += f" and ε_r = {error.reward_error:.4g}"
     text = (
-        f"At horizon {horizon:,}, with ε = {found.error.epsilon:.4g}, the model's action is "
-        f"certified at {by_equation + by_envelope:,} of {len(status):,} states with a choice"
+        f"At horizon {horizon:,}, with {size}, the model's action is certified at "
+        f"{by_equation + by_envelope:,} of {len(status):,} state{'s' * (len(status) > 1)} with a "
+        "choice"
     )
     if by_equation + by_envelope:
         text += f": {by_equation:,} by equation 14.4 and {by_envelope:,} by the envelope alone"

@@ -166,13 +166,28 @@ def _from_matrices(inputs: Any) -> Problem:
     return Problem(error, range(len(model.reward)), assumptions)
 
 
+def _best_policy(model: World, discount: float) -> Floats:
+    if np.diff(model.first_pair).max() == 1:  # nothing to choose, even where values have no limit
+        return read_policy(model, "uniform")
+    from math_ai_agents.methods.policies import resolve_policy  # the solver loads numba
+
+    try:
+        return resolve_policy(model, "optimal", discount)
+    except InputError as error:
+        if discount < 1:
+            raise
+        raise InputError(
+            "policy: the optimal policy is found with no horizon, and at discount 1 some games in "
+            "the model last too long to have a total. Give `policy` as 'uniform' or as an action "
+            "for each state, or use a discount below 1."
+        ) from error
+
+
 def _from_worlds(inputs: BoundInputs, model: World) -> Problem:
     given = model, inputs.truth, inputs.epsilon, inputs.reward_error
     all_actions = world_error(*given).epsilon if inputs.epsilon is None else inputs.epsilon
     if isinstance(inputs.policy, str) and inputs.policy == "optimal":
-        from math_ai_agents.methods.policies import resolve_policy  # the solver loads numba
-
-        policy = resolve_policy(model, inputs.policy, inputs.discount)
+        policy = _best_policy(model, inputs.discount)
         which = "The policy that is optimal in the model with no horizon"
     else:
         policy, which = read_policy(model, inputs.policy), "The given policy"
@@ -190,6 +205,7 @@ def _ladder(problem: Problem, discount: float, horizon: int) -> Ladder:
     return Ladder(
         error=error,
         states=problem.states,
+        from_worlds=problem.all_actions is not None,
         envelope=envelope,
         horizons=horizons,
         measured=measured,
@@ -300,4 +316,5 @@ CHAPTER = Chapter(
         ],
     ),
     playground={"epsilon": 0.02, "horizon": 20},
+    headline="envelope_bound",
 )

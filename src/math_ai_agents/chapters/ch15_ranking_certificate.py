@@ -200,4 +200,5 @@ CHAPTER = Chapter(
         ],
     ),
     playground={"epsilon": 0.005},
+    headline="policy_loss_bound",
 )

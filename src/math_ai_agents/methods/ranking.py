@@ -4,7 +4,6 @@ Everything is for H rewards to go and optimal play afterwards. The error has a r
 so ε and ε_r are the largest over states and actions.
 """
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -156,6 +155,16 @@ def real_loss(
     return _best(world, truth, chosen * (regret + discount * (truth.transition @ later)))
 
 
+def _last(envelopes: Iterator[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
+    """The final envelope. A step that changed no digit will change none the next time."""
+    before = next(envelopes)
+    for now in envelopes:
+        if all(map(np.array_equal, before, now)):
+            break
+        before = now
+    return before
+
+
 def certifying_shares(
     world: World, error: ModelError, discount: float, horizon: int, ranking: Ranking, wanted: Bools
 ) -> Floats:
@@ -169,7 +178,7 @@ def certifying_shares(
         if not pending.any():
             break
         report_progress(f"trying {share:g} of the model's error")
-        lower, upper = deque(action_envelopes(world, error.shrunk(share), discount, horizon), 1)[0]
+        lower, upper = _last(action_envelopes(world, error.shrunk(share), discount, horizon))
         ahead = lead(world, lower - ranking.rounding, upper + ranking.rounding)
         shares[pending & (ahead > 0)] = share
     return shares

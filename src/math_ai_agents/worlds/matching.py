@@ -10,8 +10,13 @@ from math_ai_agents.worlds.world import World
 
 
 def in_order_of(model: World, truth: World) -> World:
-    """The truth with the model's numbering, so that pair k is the same choice in both."""
-    state = _state_positions(model, truth)
+    """The truth with the model's numbering, so that pair k is the same choice in both.
+
+    Either may have endings that the other lacks, since an ending's name changes no value. One
+    that only the truth has takes the number of the model's last state.
+    """
+    named = _state_positions(model, truth)
+    state = named % model.n_states
     actions = {str(name): index for index, name in enumerate(model.actions)}
     action = np.array([actions.get(str(name), len(actions)) for name in truth.actions])
     width = len(actions) + 1  # the last number stands for any action that the model lacks
@@ -20,7 +25,7 @@ def in_order_of(model: World, truth: World) -> World:
     order = np.argsort(keys)
     if not np.array_equal(keys[order], wanted):
         place = int(np.setxor1d(keys, wanted)[0] // width)
-        ours, theirs = model.actions_at(place), truth.actions_at(int(np.argmax(state == place)))
+        ours, theirs = model.actions_at(place), truth.actions_at(int(np.argmax(named == place)))
         raise InputError(
             f"State {shown(model.states[place])} has the actions {listed(ours) or '(none)'} in "
             f"model, but {listed(theirs) or '(none)'} in truth. Both must offer the same actions."
@@ -35,17 +40,20 @@ def in_order_of(model: World, truth: World) -> World:
         next_state=state[truth.next_state[outcomes]].astype(np.int32),
         reward=truth.reward[outcomes],
         terminated=truth.terminated[outcomes],
-        start=truth.start[np.argsort(state)],
+        start=np.bincount(state, truth.start, model.n_states).astype(float),
         notes=truth.notes,
     )
 
 
 def _state_positions(model: World, truth: World) -> Ints:
-    """[state of the truth] -> the position of its namesake in the model."""
+    """[state of the truth] -> the position of its namesake in the model, or −1 for an ending."""
     positions = {str(name): index for index, name in enumerate(model.states)}
     found = np.array([positions.get(str(name), -1) for name in truth.states], np.int64)
-    only_model = [model.states[s] for s in np.setdiff1d(np.arange(model.n_states), found)[:100]]
-    only_truth = [truth.states[s] for s in np.flatnonzero(found < 0)[:100]]
+    only_model = [
+        model.states[s] for s in np.setdiff1d(np.flatnonzero(~model.terminal), found)[:100]
+    ]
+    strangers = (found < 0) & (~truth.terminal | (truth.start > 0))
+    only_truth = [truth.states[s] for s in np.flatnonzero(strangers)[:100]]
     problems = [
         f"Only {side} has the state{'s' * (len(names) > 1)} {listed(names)}."
         for side, names in (("truth", only_truth), ("model", only_model))
