@@ -265,8 +265,12 @@ def assumptions(audited: Audit) -> list[str]:
 
 
 def limitations(audited: Audit) -> list[str]:
+    unseen = (
+        "A passed check is not a proof: a small or long-delayed dependence can go unnoticed, and "
+        "no check can see that the agent chose its actions by something that it did not log."
+    )
     found = [
-        "A passed check is not a proof: a small or long-delayed dependence can go unnoticed.",
+        *([unseen] if audited.checks else []),
         "The best policy's estimate leans high, since planning picks the actions that were lucky.",
         "An action that was never logged may be better than any that was.",
     ]

@@ -12,8 +12,8 @@ from math_ai_agents.panels import Grid, Panel, Plot, Series, largest, thinned, w
 from math_ai_agents.worlds.values import Bools, Ints
 
 # In the order that gives each a fitting colour from the palette.
-STATUSES = ("equation 14.4", "really flips", "envelope", "tie", "not certified")
-EQUATION, FLIPS, ENVELOPE, TIE, OPEN = range(len(STATUSES))
+STATUSES = ("equation 14.4", "really flips", "envelope", "not certified", "tie")
+EQUATION, FLIPS, ENVELOPE, OPEN, TIE = range(len(STATUSES))
 
 
 def _has_choice(found: Certification) -> Bools:

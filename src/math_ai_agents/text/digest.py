@@ -116,7 +116,7 @@ def brief_json(value: Any, indent: int = 0, room: int = MAX_ITEMS) -> str:
         items.append(note.format(len(value) - len(kept)))
     line = opening + ", ".join(items) + closing
     flat = isinstance(value, list) and not any(isinstance(item, list | Mapping) for item in kept)
-    if not items or flat or (indent and "\n" not in line and indent + len(line) <= WIDTH - 20):
+    if not items or flat or (indent and "\n" not in line and indent + len(line) <= WIDTH):
         return line
     inside = ",\n".join(" " * (indent + 2) + item for item in items)
     return f"{opening}\n{inside}\n{' ' * indent}{closing}"
