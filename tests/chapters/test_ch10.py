@@ -68,7 +68,7 @@ def test_a_cut_before_any_game_can_end_leaves_no_signal():
         ({"discount": 0}, "length 0."),
         ({"theta": [[0], [1]]}, "points downhill"),
         ({"world": "gymnasium:FrozenLake-v1", "features": "one-hot"}, "baseline are unbiased"),
-        ({"world": "gambler", "features": "position", "max_steps": 1}, "is cut at 1 steps"),
+        ({"world": "gambler", "features": "position", "max_steps": 1}, "is cut at 1 step with"),
     ],
 )
 def test_odd_inputs_give_true_words_and_a_figure(changes, words):

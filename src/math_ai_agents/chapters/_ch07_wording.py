@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from math_ai_agents.chapters._wording import counted
 from math_ai_agents.experiments.bands import mean_band, spread_band
 from math_ai_agents.experiments.regret import Ledger
 from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate
@@ -43,7 +44,7 @@ def verdict(ledgers: Ledgers, unit: str) -> str:
     best, *others = ranked(ledgers)
     final = {name: ledger.regret[:, -1] for name, ledger in ledgers.items()}
     steps = ledgers[best].marks[-1]
-    opening = f"In {steps:,} {unit if steps > 1 else unit.removesuffix('s')}"
+    opening = f"In {counted(steps, unit.removesuffix('s'))}"
     if not any(regrets.any() for regrets in final.values()):
         return f"{opening} no method did worse than the best play, so none has any regret."
     rest = ", ".join(f"{NAMES[name]} {_figure(final[name].mean())}" for name in others)

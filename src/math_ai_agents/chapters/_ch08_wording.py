@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from math_ai_agents.chapters._wording import counted, error_text, in_words
 from math_ai_agents.experiments.bands import spread_band
 from math_ai_agents.experiments.off_policy import (
     ESTIMATORS,
@@ -38,12 +39,12 @@ def world_verdict(rows: Rows, truth: float, runs: int, episodes: int, horizon: i
     if not np.isfinite(errors).any():
         return f"{text} No estimator gave a finite answer on every log."
     best = np.flatnonzero(errors <= errors.min() + 1e-9 * abs(truth)).tolist()
-    coverage = max(rows[each]["coverage"] for each in best)
+    coverages = {rows[each]["coverage"] for each in best}
     return (
-        f"{text} Over {runs:,} {'logs' if runs > 1 else 'log'} of {episodes:,} games, the least "
-        f"root-mean-square error is {round(errors.min(), 10):.3g}, for "
-        f"{' and '.join(NAMES[each] for each in best)}. There, the 95% interval held the truth in "
-        f"{'up to ' * (len(best) > 1)}{coverage:.0%} of the logs."
+        f"{text} Over {counted(runs, 'log')} of {episodes:,} games, the least "
+        f"root-mean-square error is {error_text(errors.min(), 1e-10 * abs(truth))}, for "
+        f"{in_words([NAMES[each] for each in best])}. There, the 95% interval held the truth in "
+        f"{'up to ' * (len(coverages) > 1)}{max(coverages):.0%} of the logs."
     )
 
 

@@ -2,19 +2,20 @@
 
 import numpy as np
 
+from math_ai_agents.chapters._wording import counted, error_text
 from math_ai_agents.errors import shown
 from math_ai_agents.experiments.linear_runs import LEARNERS
 from math_ai_agents.experiments.triad import CEILING, Triad
 from math_ai_agents.worlds.values import Floats
 
-BLOWN_UP = 10  # a run has blown up if its error ends this many times `Triad.scale`
+BLOWN_UP = 10  # a run has blown up if its error ends this many times `Triad.scale`, and the rewards
+ROUNDING = 1e-9
 
 
-def error_text(triad: Triad, error: float) -> str:
-    """An error to three digits, with what is only rounding shown as 0."""
+def _worded(triad: Triad, error: float) -> str:
     if error >= CEILING:
         return "past any floating-point number"
-    return f"{error if error > 1e-9 * triad.scale else 0:.3g}"
+    return error_text(error, ROUNDING * triad.scale)
 
 
 def _fate(triad: Triad, alpha: float) -> str:
@@ -89,11 +90,16 @@ def _destination(triad: Triad) -> str:
     point = triad.stability.fixed_point
     if triad.true_values is None:
         return "At discount 1 the target policy's rewards go on for ever, so it has no true values."
-    least = error_text(triad, triad.best_fit_error)
+    least = error_text(triad.best_fit_error, ROUNDING * triad.value_size)
     best = f"The best that these features can do is an error of {least}."
     if point is None:
         return f"{best} TD has no fixed point."
-    text = f"{best} TD's fixed point has an error of {error_text(triad, float(triad.error(point)))}"
+    if 0 < triad.value_size < 1e4 * ROUNDING * triad.scale:
+        return (
+            f"{best} The starting weights dwarf the true values, so rounding blurs TD's fixed "
+            "point. To see it, set `weights` to zeros."
+        )
+    text = f"{best} TD's fixed point has an error of {_worded(triad, float(triad.error(point)))}"
     return text + (", but it repels." if triad.stability.verdict == "unstable" else ".")
 
 
@@ -107,16 +113,16 @@ def _frozen(triad: Triad) -> str:
 
 def blown_up(triad: Triad, final_errors: Floats) -> Floats:
     """[learner] -> the share of runs that blew up."""
-    return np.mean(final_errors > BLOWN_UP * triad.scale, axis=0)
+    return np.mean(final_errors > BLOWN_UP * max(triad.scale, triad.reward_size), axis=0)
 
 
 def _samples(triad: Triad, final_errors: Floats, steps: int) -> str:
     medians = np.median(final_errors, axis=0)
-    ends = (f"{error_text(triad, e)} for {name}" for name, e in zip(LEARNERS, medians, strict=True))
+    ends = (f"{_worded(triad, e)} for {name}" for name, e in zip(LEARNERS, medians, strict=True))
     measure = "size of the values" if triad.true_values is None else "error"
     text = (
-        f"The {measure} starts at {error_text(triad, float(triad.error(triad.start)))}. After "
-        f"{steps:,} sampled steps its median is {', '.join(ends)}."
+        f"The {measure} starts at {_worded(triad, float(triad.error(triad.start)))}. After "
+        f"{counted(steps, 'sampled step')} its median is {', '.join(ends)}."
     )
     if triad.true_values is not None and (share := blown_up(triad, final_errors)[1]):
         text += f" TDC's grew more than tenfold in {share:.0%} of runs: try a smaller α and β."

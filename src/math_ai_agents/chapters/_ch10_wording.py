@@ -1,8 +1,11 @@
 """What chapter 10 says about learning, bias and variance."""
 
+from collections import defaultdict
+
 import numpy as np
 
-from math_ai_agents.experiments.gradient_runs import METHODS, Comparison, GradientTask, Learning
+from math_ai_agents.chapters._wording import counted, in_words
+from math_ai_agents.experiments.gradient_runs import METHODS, Comparison, Learning
 from math_ai_agents.worlds.values import Floats
 
 
@@ -11,28 +14,35 @@ def _rounded(number: float) -> str:
     return f"{float(f'{number:.3g}'):,.12g}"
 
 
-def on_learning(task: GradientTask, learning: Learning, episodes: int) -> str:
+def on_learning(found: Comparison, learning: Learning, episodes: int) -> str:
+    task, limit = found.task, counted(found.task.max_steps, "step")
     start, final = task.games.value, learning.values[:, :, -1]
     ends = (
         f"{v:.4g} with {name}" for name, v in zip(METHODS, np.median(final, axis=0), strict=True)
     )
-    text = [
-        f"The starting policy is worth {start:.4g}. After {episodes:,} games the median run's "
-        f"is worth {', '.join(ends)}."
-    ]
-    stuck, worse = learning.stuck, np.mean(final < start - 0.01 * abs(start), axis=0)
+    rounding = 1e-12 * np.abs(task.world.expected_reward).max()
+    cut_matters = (
+        found.truth is None or abs(start - found.truth[0]) > 0.01 * abs(found.truth[0]) + rounding
+    )
+    opening = f"In a game cut at {limit}, the" if cut_matters else "The"
+    verdict = (
+        f"{opening} starting policy is worth {start:.4g}. After {counted(episodes, 'game')} the "
+        f"median run's is worth {', '.join(ends)}."
+    )
+    stuck, worse = learning.stuck, np.mean(final < start - 0.01 * abs(start) - rounding, axis=0)
     fate = "still have" if task.games.cut_chance > 0.5 else "drifted to"
+    troubles = defaultdict(list)  # what went wrong -> the learners that it happened to
     for index, name in enumerate(METHODS):
         if share := learning.diverged[:, index, -1].mean():
-            text.append(f"With {name}, the critic diverged in {share:.0%} of runs, which stopped.")
+            troubles[f"the critic diverged in {share:.0%} of runs, which stopped"].append(name)
         if stuck[index] and task.world.terminated.any():
-            text.append(
-                f"With {name}, {stuck[index]:.0%} of runs {fate} a policy that usually fails "
-                f"to finish in {task.max_steps:,} steps."
-            )
+            failing = f"a policy that usually fails to finish in {limit}"
+            troubles[f"{stuck[index]:.0%} of runs {fate} {failing}"].append(name)
         elif worse[index]:
-            text.append(f"With {name}, {worse[index]:.0%} of runs ended worse than they began.")
-    return " ".join(text)
+            troubles[f"{worse[index]:.0%} of runs ended worse than they began"].append(name)
+    return " ".join(
+        [verdict, *(f"With {in_words(who)}, {what}." for what, who in troubles.items())]
+    )
 
 
 def on_bias(found: Comparison) -> str:
@@ -51,8 +61,9 @@ def on_bias(found: Comparison) -> str:
         ]
     if cut := gap(plain.exact_mean, found.gradient):
         text.append(
-            f"A game is cut at {task.max_steps:,} steps with chance {task.games.cut_chance:.2g}, "
-            f"which biases REINFORCE and the baseline alike, by {_rounded(cut)}."
+            f"A game is cut at {counted(task.max_steps, 'step')} with chance "
+            f"{task.games.cut_chance:.2g}, which biases REINFORCE and the baseline alike, by "
+            f"{_rounded(cut)}."
         )
     else:
         text.append("REINFORCE and the baseline are unbiased.")

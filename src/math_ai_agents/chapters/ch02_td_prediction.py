@@ -10,9 +10,10 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from math_ai_agents.chapters._wording import counted, error_text
 from math_ai_agents.errors import InputError, shown
 from math_ai_agents.experiments.bands import spread_band
-from math_ai_agents.experiments.prediction import PredictionTask, prediction_task
+from math_ai_agents.experiments.prediction import NOT_VALUED, PredictionTask, prediction_task
 from math_ai_agents.experiments.td_runs import TDRuns, learn, td_runs, worst_state_share
 from math_ai_agents.experiments.traces import RecentRecords
 from math_ai_agents.inputs import (
@@ -139,7 +140,7 @@ def _quantities(scores: Scores) -> dict[str, Any]:
     return {
         "states": states,
         "values": scores.runs.values[0],
-        "true_values": task.true_values,
+        "true_values": Gaps(np.where(task.valued, task.true_values, np.nan), NOT_VALUED),
         "absolute_error": Gaps(np.abs(scores.error), NEVER_UPDATED),
         "bias": Gaps(scores.bias, NEVER_UPDATED),
         "noise": Gaps(scores.noise, NEVER_UPDATED),
@@ -159,7 +160,7 @@ def _quantities(scores: Scores) -> dict[str, Any]:
 
 def _on_the_floor(scores: Scores) -> str:
     """Whether the error will reach zero, and how the rule of thumb fares."""
-    if not np.nanmax(scores.rule) > 0:
+    if not scores.task.target_variance[scores.task.visited].any():
         return "No target is random here, so there is no noise floor: the error tends to zero."
     if scores.no_exact:
         return "Some targets are random, so with a constant step the error never settles at zero."
@@ -169,7 +170,7 @@ def _on_the_floor(scores: Scores) -> str:
         f"{scores.name(noisiest)}, at {scores.exact_noise[noisiest]:.3g}."
     )
     ratio = scores.exact_noise / np.where(scores.rule > 0, scores.rule, np.nan)
-    state = int(np.nanargmax(ratio))
+    state = int(np.nan_to_num(ratio).argmax())
     if ratio[state] >= 1.15:
         text += f" The rule of thumb is {ratio[state]:.1f} times too small at {scores.name(state)}."
     return text
@@ -177,7 +178,7 @@ def _on_the_floor(scores: Scores) -> str:
 
 def _on_the_warm_up(scores: Scores, inputs: TDInputs) -> str:
     """Where the start has not worn off, the measured columns do not show the floor."""
-    visited, scale = scores.task.visited, np.abs(scores.task.true_values).max()
+    visited, scale = scores.task.visited, scores.task.largest_value
     early = visited & (scores.visits < inputs.window + 5 / inputs.alpha)
     allowed = 3 * scores.exact_noise + 1e-6 * scale
     early |= visited & (np.abs(scores.bias - scores.exact_bias) > allowed)
@@ -190,16 +191,22 @@ def _on_the_warm_up(scores: Scores, inputs: TDInputs) -> str:
 
 
 def _interpretation(scores: Scores, inputs: TDInputs) -> list[str]:
-    worst, least = scores.worst, scores.least_visited
-    comparison = "is also the worst" if least == worst else "is not the worst"
+    worst, least, size = scores.worst, scores.least_visited, np.abs(scores.error)
+    rounding = 1e-12 * scores.task.largest_value
+    played = f"{counted(inputs.episodes, 'game')} ({counted(scores.visits.sum(), 'step')})"
+    found = f"the worst absolute error is {size[worst]:.3g}, at {scores.name(worst)}"
+    if size[worst] <= rounding:
+        found = "every reachable state has its true value, to within rounding"
+    comparison = "is also the worst" if size[least] == size[worst] else "is not the worst"
+    several = scores.task.visited.sum() > 1
     paragraphs = [
-        f"After {inputs.episodes:,} games ({scores.visits.sum():,} steps) the worst absolute error "
-        f"is {abs(scores.error[worst]):.3g}, at {scores.name(worst)}. {_on_the_floor(scores)}",
-        f"The least visited, {scores.name(least)} ({scores.visits[least]:,} visits), {comparison}: "
-        f"its error is {round(abs(scores.error[least]), 12):.3g}.",
+        f"After {played} {found}. {_on_the_floor(scores)}",
+        f"The least visited, {scores.name(least)} ({counted(scores.visits[least], 'visit')}), "
+        f"{comparison}: its error is {error_text(size[least], rounding)}."
+        * bool(several and size[worst] > rounding),
         _on_the_warm_up(scores, inputs),
     ]
-    if len(scores.runs.values) > 1:
+    if len(scores.runs.values) > 1 and several and np.abs(scores.final_errors).max() > rounding:
         share = scores.task.by_state(worst_state_share(scores.final_errors))
         most = int(np.nanargmax(share))
         paragraphs.append(

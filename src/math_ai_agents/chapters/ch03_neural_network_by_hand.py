@@ -155,7 +155,7 @@ class Scores:
             [r.errors[-1, NETWORK, group] - r.errors[-1, rival, group] for r in self.runs]
         )
         gap = mean_band(gaps[np.isfinite(gaps)])
-        tie = 1e-9 * np.abs(self.task.true_values).max()
+        tie = 1e-9 * self.task.largest_value
         if gap.lower is None:
             verb = "against"
         elif gap.upper < -tie:
@@ -206,7 +206,7 @@ def _interpretation(scores: Scores, inputs: NetworkInputs) -> list[str]:
     complete = sum(not run.counts[UNSEEN] for run in runs)
     if 2 * complete > len(runs):
         verdict.append(
-            f"All {reachable:,} reachable states were seen in {complete:,} of {len(runs):,} runs, "
+            f"Every reachable state was seen in {complete:,} of {len(runs):,} runs, "
             "so this is no test of generalisation. Use `withheld`, or fewer steps."
         )
     elif scored(UNSEEN):
@@ -220,7 +220,7 @@ def _interpretation(scores: Scores, inputs: NetworkInputs) -> list[str]:
             if scored(group)
         ]
         verdict.append(f"It is {', and '.join(parts)}.")
-    if unpaid and scores.task.true_values.any():
+    if unpaid and scores.task.largest_value:
         verdict.append(f"In {unpaid:,} of {len(runs):,} runs no recorded step paid anything.")
     seen = f"On seen states the network's error is {compared(SEEN)}." if scored(SEEN) else ""
     return [" ".join(verdict), seen]
@@ -388,4 +388,5 @@ CHAPTER = Chapter(
         ],
     ),
     playground={"runs": 6},
+    headline="errors.unseen.network",
 )

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from math_ai_agents.chapters._wording import counted
 from math_ai_agents.errors import shown
 from math_ai_agents.experiments.bands import root_mean_square_band
 from math_ai_agents.experiments.prediction import PredictionTask, prediction_task
@@ -20,6 +21,7 @@ from math_ai_agents.inputs import Discount, Inputs, PolicyInput, Runs, Seed, Sli
 from math_ai_agents.methods.learning_curve import exact_curve, steps_to_forget
 from math_ai_agents.methods.noise_floor import OutOfReach, noise_floor
 from math_ai_agents.methods.policies import resolve_policy
+from math_ai_agents.methods.reachability import moves
 from math_ai_agents.methods.step_size_design import alpha_for_noise, forgetting_exponent
 from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate, largest
 from math_ai_agents.report import Chapter, Findings, Gaps, Skill, Table, Unknown
@@ -137,7 +139,7 @@ def _verdict(inputs: ScheduleInputs, rows: list[dict[str, Any]]) -> str:
     (best, name), (second, second_name) = ranked[:2]
     others = "; ".join(f"{label}: {row['rms_error']:.3g}" for row, label in ranked[1:])
     text = (
-        f"After {inputs.steps:,} steps the smallest root-mean-square error is "
+        f"After {counted(inputs.steps, 'step')} the smallest root-mean-square error is "
         f"{best['rms_error']:.3g}, for the schedule “{name}” ({others})."
     )
     if inputs.runs == 1 or best["upper"] >= second["lower"]:
@@ -149,23 +151,46 @@ def _on_the_target(inputs: ScheduleInputs, found: dict[str, Any]) -> str:
     alpha = found["alpha_for_target"]
     if isinstance(alpha, Unknown):
         return f"No step size is given for a noise of {inputs.target_noise:g}. {alpha.reason}"
-    return (
+    text = (
         f"A constant step of {alpha:g} keeps the lasting noise within {inputs.target_noise:g} at "
-        f"every state. It takes about {found['games_for_target']:,} games "
-        f"({found['steps_for_target']:,} steps) until the start adds only a tenth of that."
+        "every state."
+    )
+    if not found["steps_for_target"]:
+        return f"{text} The starting values are already within a tenth of that."
+    return (
+        f"{text} It takes about {counted(found['games_for_target'], 'game')} "
+        f"({counted(found['steps_for_target'], 'step')}) until the start adds only a tenth of that."
     )
 
 
-def _on_forgetting(exponent: Any) -> str:
+def _on_forgetting(exponent: Any, late_slope: Any, bootstraps: bool) -> str:
     if isinstance(exponent, Unknown):
         return ""
     if exponent >= 0.5:
-        return "Here 1/n forgets its start at least as fast as sampling noise shrinks, n^(−0.5)."
+        text = "1/n forgets its start at least as fast as sampling noise shrinks, n^(−0.5)."
+        if not bootstraps or isinstance(late_slope, Unknown) or late_slope < -0.4:
+            return f"Here {text}"
+        # Along a path, each state must wait for the next, which the exponent does not count.
+        return (
+            f"In the end {text} These runs are not there yet: its late slope is {late_slope:.2g}."
+        )
+    if exponent < 1e-12:
+        return "Here 1/n never forgets a bad start: in a loop that never ends, nothing corrects it."
     if exponent < 0.01:
         return f"Here 1/n all but never forgets a bad start: it decays as n^(−{exponent:.2g})."
     return (
         f"With 1/n, a bad start decays only as n^(−{exponent:.2g}), because targets bootstrap: "
         f"halving what is left of it takes {2 ** (1 / exponent):.3g} times the play."
+    )
+
+
+def _on_the_least_visited(runs: ScheduleRuns, rows: list[dict[str, Any]], name: Any) -> str:
+    if len(runs.visits) == 1 or not runs.errors[:, 1].any():
+        return ""
+    return (
+        f"The least visited, state {shown(name)}, ends up the worst in "
+        f"{rows[1]['least_visited_is_worst']:.0%} of runs with 1/n, and in "
+        f"{rows[0]['least_visited_is_worst']:.0%} with the constant step."
     )
 
 
@@ -217,6 +242,8 @@ def evaluate(inputs: ScheduleInputs) -> Findings:
     by_state = np.sqrt(np.mean(runs.errors**2, axis=0))
     names = [world.states[state] for state in np.flatnonzero(task.visited).tolist()]
     least = names[runs.visits.argmin()]
+    going_on = moves(world, (policy > 0) & task.visited[world.pair_state])[0]
+    bootstraps = inputs.discount > 0 and len(going_on) > 0
     unreachable = "The state is unreachable under this policy."
     columns = {"mean_visits": runs.visits} | {
         f"{name}_error": errors for name, errors in zip(SCHEDULES, by_state, strict=True)
@@ -233,10 +260,10 @@ def evaluate(inputs: ScheduleInputs) -> Findings:
         interpretation=[
             _verdict(inputs, rows),
             _on_the_target(inputs, exact.quantities),
-            _on_forgetting(exact.quantities["forgetting_exponent"]),
-            f"The least visited, state {shown(least)}, ends up the worst in "
-            f"{rows[1]['least_visited_is_worst']:.0%} of runs with 1/n, and in "
-            f"{rows[0]['least_visited_is_worst']:.0%} with the constant step.",
+            _on_forgetting(
+                exact.quantities["forgetting_exponent"], rows[1]["late_slope"], bootstraps
+            ),
+            _on_the_least_visited(runs, rows, least),
         ],
         assumptions=[
             f"The world and the policy never change, γ is {inputs.discount:g}, and every value "

@@ -11,10 +11,12 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from math_ai_agents.chapters._wording import error_text
 from math_ai_agents.errors import InputError, check_limit
 from math_ai_agents.experiments.bands import Band, mean_band
+from math_ai_agents.experiments.limits import MAX_TOTAL_STEPS
 from math_ai_agents.experiments.lookahead_grid import GridRuns, Method, bias_and_variance, grid_runs
-from math_ai_agents.experiments.prediction import MAX_TOTAL_STEPS, PredictionTask, prediction_task
+from math_ai_agents.experiments.prediction import PredictionTask, prediction_task
 from math_ai_agents.inputs import (
     ONE_OR_MORE,
     Discount,
@@ -36,6 +38,7 @@ MAX_KEPT = 50_000_000
 BLOWN_UP = 10  # times the largest true value, starting value, reward or spread of returns
 DIVERGED = "The values blew up in at least one run at that step size."
 ONE_RUN = "It takes more than one run to tell bias from variance."
+ENDLESS_NOISE = "It is infinite: at discount 1, random rewards go on for ever."
 ALPHAS = [0.005, 0.01, 0.02, 0.03, *(k / 20 for k in range(1, 21))]
 
 StepSize = Annotated[float, Field(gt=0, le=1)]
@@ -102,7 +105,9 @@ def _check_work(inputs: MultiStepInputs, task: PredictionTask) -> None:
         # A trace fades to nothing in about 40 / (1 − γλ) steps.
         lifetime = 40 / np.maximum(1 - task.discount * np.array(inputs.lookaheads), 1e-9)
         per_step = np.minimum(lifetime, min(task.visited.sum(), task.steps_per_game)).mean()
-    per_game = task.steps_per_game * per_step + world.n_states
+    per_game = task.steps_per_game * per_step + min(
+        task.visited.sum(), inputs.episodes * task.steps_per_game
+    )
     updates = inputs.runs * inputs.episodes * rows * columns * per_game
     check_limit("Updates over the whole grid", updates, MAX_TOTAL_STEPS, advice)
     kept = inputs.runs * rows * (columns + task.visited.sum())
@@ -134,8 +139,13 @@ class Study:
     @cached_property
     def errors(self) -> Floats:
         """[run, row, step size]; NaN in every run where any run blew up."""
-        spread = np.sqrt(self.targets[1][-1])
-        sizes = (self.task.true_values, self.start, self.task.world.reward, spread)
+        task, world = self.task, self.task.world
+        paid = world.reward[
+            ((task.policy > 0) & task.visited[world.pair_state])[world.outcome_pair]
+        ]
+        # Where a whole return's variance is infinite, that of a cut game is about this.
+        variance = np.nan_to_num(self.targets[1][-1], posinf=task.steps_per_game * np.max(paid**2))
+        sizes = (task.largest_value, self.start, paid, np.sqrt(variance))
         sound = self.runs.error <= BLOWN_UP * max(np.abs(each).max() for each in sizes)
         sound[:, -1] = True  # Monte Carlo only ever moves towards returns that really happened
         return np.where(sound.all(axis=0), self.runs.error, np.nan)
@@ -201,7 +211,7 @@ def _quantities(study: Study) -> dict[str, Any]:
         "squared_bias": over_runs(study.split[0]),
         "variance": over_runs(study.split[1]),
         "target_squared_bias": study.targets[0],
-        "target_variance": study.targets[1],
+        "target_variance": Gaps(study.targets[1], ENDLESS_NOISE),
     }
 
 
@@ -220,7 +230,7 @@ def _verdict(study: Study) -> str:
     if inputs.runs == 1:
         return f"{text} One run cannot rank the settings."
     # Every row saw the same games, so their differences are known far better than they are.
-    behind = mean_band(study.tuned - study.tuned[:, [best]]).lower
+    behind = mean_band(study.tuned - study.tuned[:, [best]]).lower - 1e-12 * study.starting_error
     if close := [name for row, name in enumerate(names) if row != best and behind[row] <= 0]:
         return f"{text} These runs do not separate it from {', '.join(close)}."
     return f"{text} Every other look-ahead is clearly worse."
@@ -255,11 +265,12 @@ def _on_the_grid(study: Study) -> str:
 
 def _on_batches(study: Study) -> str:
     td, monte_carlo = study.runs.batch_td[:, -1], study.runs.batch_monte_carlo[:, -1]
+    gap, rounding = mean_band(td - monte_carlo), 1e-9 * study.task.largest_value
     text = (
-        f"Replaying the same games until the values settle leaves an error of {td.mean():.3g} "
-        f"with TD(0), and {monte_carlo.mean():.3g} with Monte Carlo."
+        "Replaying the same games until the values settle leaves an error of "
+        f"{error_text(td.mean(), rounding)} with TD(0), and "
+        f"{error_text(monte_carlo.mean(), rounding)} with Monte Carlo."
     )
-    gap, rounding = mean_band(td - monte_carlo), 1e-9 * np.abs(study.task.true_values).max()
     if gap.lower is None or gap.lower > rounding or gap.upper < -rounding:
         return text
     return f"{text} That is no clear difference."

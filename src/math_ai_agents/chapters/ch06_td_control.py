@@ -10,9 +10,11 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from math_ai_agents.chapters._wording import counted
 from math_ai_agents.errors import check_limit
 from math_ai_agents.experiments.bands import Band, mean_band
 from math_ai_agents.experiments.control_runs import ControlRuns, Learner, bin_ends, control_runs
+from math_ai_agents.experiments.limits import MAX_TOTAL_STEPS, check_reward_scale
 from math_ai_agents.experiments.policy_scores import (
     MAX_SCORED,
     NO_VALUE,
@@ -24,7 +26,6 @@ from math_ai_agents.experiments.policy_scores import (
     value_tolerance,
     worth,
 )
-from math_ai_agents.experiments.prediction import MAX_TOTAL_STEPS
 from math_ai_agents.inputs import ONE_OR_MORE, Discount, Inputs, Runs, Seed, Slider, WorldInput
 from math_ai_agents.methods.control import Settings
 from math_ai_agents.methods.solver import Solution, solve
@@ -206,8 +207,8 @@ def _on_loops(results: list[Result], inputs: ControlInputs) -> str:
         sentences.append(f"The greedy policy can loop for ever in some runs: {shares(loops)}.")
     if cuts:
         sentences.append(
-            f"Games were cut at {inputs.max_steps:,} steps ({shares(cuts)}). `earned` stops at "
-            "the cut, and the exact values do not."
+            f"Games were cut at {counted(inputs.max_steps, 'step')} ({shares(cuts)}). "
+            "`earned` stops at the cut, and the exact values do not."
         )
     return " ".join(sentences)
 
@@ -283,6 +284,7 @@ def _panels(results: list[Result], best: float) -> list[Panel]:
 
 
 def evaluate(inputs: ControlInputs) -> Findings:
+    check_reward_scale(inputs.world)
     solution = solve(inputs.world, inputs.discount, tolerance=1e-10)
     _check_work(inputs, solution)
     settings = Settings(inputs.alpha, inputs.epsilon, inputs.discount, inputs.max_steps)

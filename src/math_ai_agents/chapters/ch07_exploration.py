@@ -14,6 +14,7 @@ from pydantic import Field, model_validator
 from math_ai_agents.chapters import _ch07_wording as wording
 from math_ai_agents.errors import InputError, check_limit, nearest, shown
 from math_ai_agents.experiments.bands import mean_band
+from math_ai_agents.experiments.limits import check_reward_scale
 from math_ai_agents.experiments.regret import (
     TESTBED_ARMS,
     Explorers,
@@ -229,6 +230,7 @@ def _check_world_work(inputs: ExplorationInputs, world: World) -> None:
 
 
 def _in_a_world(inputs: ExplorationInputs, world: World) -> Findings:
+    check_reward_scale(world)
     _check_world_work(inputs, world)
     solution, steps = solve(world, inputs.discount, tolerance=1e-10), inputs.steps
     ceiling = inputs.optimistic_value

@@ -4,7 +4,6 @@ Four estimators reweight episodes that another policy played. In a known world t
 against the exact value, over many logs. On the reader's log they come with their diagnostics.
 """
 
-from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from pydantic import Field, model_validator
 
 from math_ai_agents.chapters import _ch08_wording as wording
 from math_ai_agents.errors import InputError, check_limit, shown
+from math_ai_agents.experiments.limits import check_reward_scale
 from math_ai_agents.experiments.off_policy import ESTIMATORS, LogResult, Study, covers, from_log
 from math_ai_agents.inputs import (
     Discount,
@@ -23,6 +23,7 @@ from math_ai_agents.inputs import (
     Slider,
     WorldInput,
 )
+from math_ai_agents.methods.game_length import ALMOST_ONE, stopwatch
 from math_ai_agents.methods.logged_policies import NamedPolicy, Replay, written_policy
 from math_ai_agents.methods.logs.counting import count_log
 from math_ai_agents.methods.overlap import require_overlap, start_value, weight_second_moment
@@ -115,8 +116,8 @@ def _require_endings(world: World, policy: Floats, name: str) -> None:
 
 
 def _check_work(inputs: OffPolicyInputs, study: Study) -> None:
-    counting = replace(study.world, reward=np.ones(len(study.world.reward)))
-    steps = inputs.episodes * start_value(counting, study.behaviour, 1 - 1e-12, study.horizon)
+    counting = stopwatch(study.world)
+    steps = inputs.episodes * start_value(counting, study.behaviour, ALMOST_ONE, study.horizon)
     advice = "Ask for fewer episodes or runs, or set a shorter `horizon`."
     check_limit("episodes: the expected steps in one log", steps, MAX_LOG_STEPS, advice)
     fitting = 20 * (study.world.n_pairs + min(steps, len(study.world.reward)))
@@ -145,6 +146,7 @@ def _scorecard(intervals: Floats, truth: float) -> list[dict[str, Any]]:
 
 
 def _in_a_world(inputs: OffPolicyInputs, world: World) -> Findings:
+    check_reward_scale(world)
     target, behaviour = _policies(inputs, world)
     discount, horizon = inputs.discount, inputs.horizon
     require_overlap(world, target, behaviour, horizon)

@@ -15,6 +15,7 @@ from math_ai_agents.chapters._features import FeaturesInput
 from math_ai_agents.errors import InputError, check_limit, nearest, shown
 from math_ai_agents.experiments.bands import spread_band
 from math_ai_agents.experiments.linear_runs import LEARNERS, MANY_FEATURES
+from math_ai_agents.experiments.prediction import NOT_VALUED
 from math_ai_agents.experiments.triad import CEILING, Triad, examine
 from math_ai_agents.inputs import (
     Discount,
@@ -184,10 +185,10 @@ def _exact(triad: Triad, expected_weights: Floats) -> dict[str, Any]:
         "fixed_point_error": error,
         "best_fit_error": Unknown(NO_TRUTH)
         if truth is None
-        else _tidy(triad.best_fit_error, scale),
+        else _tidy(triad.best_fit_error, triad.value_size),
         "states": triad.world.states,
         "update_share": triad.shares,
-        "true_values": Unknown(NO_TRUTH) if truth is None else truth,
+        "true_values": Unknown(NO_TRUTH) if truth is None else Gaps(truth, NOT_VALUED),
         "fixed_point_values": values,
     }
 
@@ -363,4 +364,5 @@ CHAPTER = Chapter(
         ],
     ),
     playground={"runs": 10},
+    headline="learners.TD.median_error",
 )

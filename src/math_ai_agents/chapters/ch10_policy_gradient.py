@@ -22,6 +22,7 @@ from math_ai_agents.experiments.gradient_runs import (
     GradientTask,
     Learning,
 )
+from math_ai_agents.experiments.limits import check_reward_scale
 from math_ai_agents.inputs import Discount, Inputs, Matrix, Menu, Runs, Seed, Slider, WorldInput
 from math_ai_agents.methods.exact_gradient import true_gradient
 from math_ai_agents.methods.solver import solve
@@ -30,7 +31,7 @@ from math_ai_agents.report import Chapter, Findings, Gaps, Skill, Table, Unknown
 from math_ai_agents.worlds.values import Ints
 
 MAX_WORK, MAX_STORED, MAX_CRITIC_FEATURES = 500_000_000_000, 50_000_000, 2_500
-CHECKPOINTS = 21
+CHECKPOINTS, MAX_FIRST_MOVES = 21, 8
 COLOURS = (1, 0, 2, 3)
 NO_GRADIENT = (
     "At this discount, games that are never cut go on too long for their value to have a gradient. "
@@ -73,6 +74,7 @@ class GradientInputs(Inputs):
 
 def _task(inputs: GradientInputs) -> GradientTask:
     world, features, critic = inputs.world, inputs.features, inputs.critic_features
+    check_reward_scale(world)
     shape = len(world.actions), features.count
     advice = "Use fewer, such as 'tents:10'."
     check_limit("critic_features: their number", critic.count, MAX_CRITIC_FEATURES, advice)
@@ -195,7 +197,8 @@ def evaluate(inputs: GradientInputs) -> Findings:
     found = Comparison(task, truth, task.estimators(inputs.samples, inputs.seed))
     learning = task.learning(counts, inputs.alpha, inputs.beta, inputs.runs, inputs.seed)
     world, best, state = task.world, _optimal_value(task), int(task.world.start.argmax())
-    at_start = slice(*world.first_pair[state : state + 2])
+    first_moves = learning.final_policy[:, slice(*world.first_pair[state : state + 2])]
+    likeliest, names = largest(first_moves.max(axis=0), MAX_FIRST_MOVES), world.actions_at(state)
     fields = ("estimator", "exact_bias", "cosine", "measured_error", "standard_error", "variance")
     return Findings(
         quantities={
@@ -209,19 +212,21 @@ def evaluate(inputs: GradientInputs) -> Findings:
             "estimators": Gaps(_estimator_rows(found), "A vector of length 0 has no direction."),
             "learners": _learner_rows(learning),
             "mean_first_move": {
-                name: dict(zip(world.actions_at(state), policy[at_start], strict=True))
-                for name, policy in zip(METHODS, learning.final_policy, strict=True)
+                name: {names[action]: chances[action] for action in likeliest}
+                for name, chances in zip(METHODS, first_moves, strict=True)
             },
         },
         interpretation=[
-            on_learning(task, learning, inputs.episodes),
+            on_learning(found, learning, inputs.episodes),
             on_bias(found),
             on_variance(found),
         ],
         assumptions=[
             f"The policy is a softmax over {task.features.source}, the critic is linear in "
             f"{task.critic_features.source}, and γ is {task.discount:g}. `mean_first_move` is the "
-            f"learned policy at state {shown(world.states[state])}, averaged over runs.",
+            f"learned policy at state {shown(world.states[state])}, averaged over runs."
+            + f" It lists the {len(likeliest)} likeliest actions."
+            * (len(likeliest) < len(names)),
             f"Games are cut after {task.max_steps:,} steps, and policies are valued exactly on "
             "such games. A return stops at the cut; the critic bootstraps through it.",
             "Estimators are measured at the starting policy, with each critic frozen where it "
@@ -289,4 +294,5 @@ CHAPTER = Chapter(
         ],
     ),
     playground={"samples": 4_000, "runs": 8, "episodes": 1_000},
+    headline="learners.baseline.median_value",
 )

@@ -13,6 +13,7 @@ from pydantic import Field, model_validator
 
 from math_ai_agents.errors import InputError, check_limit, listed, shown
 from math_ai_agents.experiments.bands import mean_band
+from math_ai_agents.experiments.limits import MAX_TOTAL_STEPS, check_reward_scale
 from math_ai_agents.experiments.planning_runs import (
     Design,
     Phase,
@@ -30,7 +31,6 @@ from math_ai_agents.experiments.policy_scores import (
     value_tolerance,
     worth,
 )
-from math_ai_agents.experiments.prediction import MAX_TOTAL_STEPS
 from math_ai_agents.inputs import (
     ONE_OR_MORE,
     Discount,
@@ -200,6 +200,8 @@ def _verdict(results: list[Result], solution: Solution, inputs: PlanningInputs) 
         return text
     if len(leaders) == len(results):
         most = max(result.real_steps for result in results)
+        if not np.isfinite(top):
+            return f"{text} So do the others', after up to {most:,.0f}."
         return f"{text} The others' are worth the same, after up to {most:,.0f}."
     worst = min(results, key=lambda result: result.real)
     return (
@@ -237,7 +239,8 @@ def _on_the_model(results: list[Result], inputs: PlanningInputs) -> str:
     if error > 1e-9:
         text = f"A median run's model has a row with {100 * error:.3g}% of its chance misplaced."
     if untried:
-        text += f" Up to {100 * untried:.2g}% of the pairs were never tried, and it lacks those."
+        percent = f"{100 * untried:.2g}" if untried < 0.99 else f"{100 * untried:.4g}"
+        text += f" Up to {percent}% of the pairs were never tried, and it lacks those."
     loops = max(result.runs.loops.mean() for result in results)
     if loops and inputs.world.terminated.any():
         text += f" A final plan can loop for ever in up to {100 * loops:.3g}% of an agent's runs."
@@ -292,6 +295,8 @@ def evaluate(inputs: PlanningInputs) -> Findings:
         phases.append(Phase(inputs.later_world, inputs.later_episodes))
     settings = Settings(inputs.alpha, inputs.epsilon, inputs.discount, inputs.max_steps)
     design = Design(phases, settings, inputs.memory == "latest", inputs.bonus, inputs.depth)
+    for phase in phases:
+        check_reward_scale(phase.world)
     solutions = [solve(phase.world, inputs.discount, tolerance=1e-10) for phase in phases]
     _check_work(inputs, design, solutions)
     results = [

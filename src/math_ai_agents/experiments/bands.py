@@ -33,7 +33,9 @@ def mean_band(samples: ArrayLike) -> Band:
     mean = runs.mean(axis=0)
     if len(runs) < 2:
         return Band(mean, None, None, "one run")
-    half = stdtrit(len(runs) - 1, 0.975) * runs.std(axis=0, ddof=1) / np.sqrt(len(runs))
+    unit = 2.0 ** np.frexp(np.abs(runs).max(axis=0))[1]  # so that the squares stay in range
+    spread = (runs / unit).std(axis=0, ddof=1) * unit
+    half = stdtrit(len(runs) - 1, 0.975) * spread / np.sqrt(len(runs))
     return Band(mean, mean - half, mean + half, f"95% interval, {len(runs):,} runs")
 
 

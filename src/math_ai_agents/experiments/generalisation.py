@@ -77,7 +77,7 @@ def one_run(task: PredictionTask, x: Floats, study: Study, shown: Ints, rng: Gen
             td0(table, Experience._make(c[order] for c in steps), step_sizes, task.discount)
             semi_gradient_td(net, x, steps, order, study.alpha, task.discount)
         learned = values_of(net, x)
-        diverged = not np.abs(learned).max() <= RUNAWAY * max(1, np.abs(truth).max() / unit)
+        diverged = not np.abs(learned).max() <= RUNAWAY * max(1, task.largest_value / unit)
         values = np.array([table * unit, learned * (np.nan if diverged else unit), flat])
         squares = np.einsum("ls,gs->lg", (values - truth) ** 2, groups)
         errors.append(np.sqrt(squares / np.where(counts, counts, np.nan)))

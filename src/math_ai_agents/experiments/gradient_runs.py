@@ -49,11 +49,8 @@ class Estimator:
 
     @cached_property
     def variance(self) -> Band:
-        unit = self.batch_variances.max() or 1.0  # a variance's own square could overflow
-        band = mean_band(self.batch_variances / unit)
-        return Band(
-            band.centre * unit, max(band.lower, 0) * unit, band.upper * unit, "95% interval"
-        )
+        band = mean_band(self.batch_variances)
+        return Band(band.centre, max(band.lower, 0), band.upper, "95% interval")
 
 
 @dataclass(frozen=True)

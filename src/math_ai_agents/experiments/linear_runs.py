@@ -1,5 +1,6 @@
 """TD, TDC and LSTD on one stream of off-policy play."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.random import Generator
 from math_ai_agents.methods.linear_td import linear_td, lstd_sums, solve_nearest, tdc
 from math_ai_agents.methods.sparse_rows import Rows
 from math_ai_agents.worlds.experience import Experience
-from math_ai_agents.worlds.sampler import Lottery, Sampler, joined, play
+from math_ai_agents.worlds.sampler import Lottery, Sampler, play
 from math_ai_agents.worlds.values import Floats, Ints
 
 LEARNERS = ("TD", "TDC", "LSTD")
@@ -25,10 +26,16 @@ class Stream:
     pair_keys: Ints  # [pair] -> state × 2³² + action, which rises
     ratios: Floats  # [pair] -> ρ
 
-    def record(self, rng: Generator, count: int) -> tuple[Experience, Floats]:
-        chunks = play(self.sampler, self.behaviour, rng, steps=count, max_steps=self.max_steps)
-        steps = joined(chunks)
-        return steps, self.ratios[self.pair_keys.searchsorted(pair_key(steps.state, steps.action))]
+    def stretches(self, rng: Generator, counts: Ints) -> Iterator[tuple[Experience, Floats, int]]:
+        """Steps, their ratios and the count so far, pausing at least at each of `counts`."""
+        done, length = 0, {"steps": int(counts[-1]), "max_steps": self.max_steps}
+        for chunk in play(self.sampler, self.behaviour, rng, **length):
+            ratios = self.ratios[self.pair_keys.searchsorted(pair_key(chunk.state, chunk.action))]
+            stops = np.unique(np.clip(counts - done, 0, len(ratios)))
+            for part in map(slice, stops[:-1], stops[1:]):
+                steps = Experience._make(column[part] for column in chunk)
+                yield steps, ratios[part], done + part.stop
+            done += len(ratios)
 
 
 def pair_key(state: Ints, action: Ints) -> Ints:
@@ -46,16 +53,17 @@ def learn(
 ) -> Floats:
     """[learner, checkpoint] -> its weights after that many steps. They may overflow."""
     (alpha, beta), size = step_sizes, len(start)
-    recorded, ratios = stream.record(rng, int(counts[-1]))
     plain, corrected, helper = start.copy(), start.copy(), np.zeros(size)
     matrix, vector, scale = np.zeros((size, size)), np.zeros(size), np.zeros(size)
     np.maximum.at(scale, x.column, np.abs(x.entry))
     weights = np.tile(start, (len(LEARNERS), len(counts), 1))
-    for index, part in enumerate(map(slice, counts[:-1], counts[1:]), 1):
-        steps, ratio = Experience._make(column[part] for column in recorded), ratios[part]
+    for steps, ratio, done in stream.stretches(rng, counts):
         linear_td(plain, x, steps, ratio, alpha, discount)
         tdc(corrected, helper, x, steps, ratio, alpha, beta, discount)
         lstd_sums(matrix, vector, x, steps, ratio, discount)
+        index = counts.searchsorted(done)
+        if counts[index] != done:
+            continue
         weights[:2, index] = plain, corrected
         if size <= MANY_FEATURES or index == len(counts) - 1:
             weights[2, index] = solve_nearest(matrix, vector, start, scale)

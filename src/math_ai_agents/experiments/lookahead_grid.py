@@ -20,7 +20,7 @@ from math_ai_agents.methods.multi_step import (
 )
 from math_ai_agents.worlds.experience import Experience
 from math_ai_agents.worlds.sampler import UNLIMITED, joined
-from math_ai_agents.worlds.values import Floats, Ints
+from math_ai_agents.worlds.values import Bools, Floats, Ints
 
 Method = Literal["n-step", "td-lambda", "true-online", "lambda-return"]
 METHODS = get_args(Method)
@@ -62,11 +62,20 @@ def _learn(values: Floats, game: Experience, grid: Grid, lookahead: float, alpha
 
 @compiled
 def _try_grid(
-    steps: Experience, ends: Ints, grid: Grid, start: Floats, scored: Ints, truth: Floats
+    steps: Experience,
+    ends: Ints,
+    grid: Grid,
+    start: Floats,
+    truth: Floats,
+    unmet: tuple[int, float],
 ) -> tuple[Floats, Floats]:
-    """One run. `truth`, the true values of the `scored` states, is not given to a learner."""
+    """One run. `truth`, the true values, is not given to a learner.
+
+    `unmet` is the number of scored states that these tables leave out, and their squared error.
+    """
+    scored = len(truth) + unmet[0]
     error = np.zeros((len(grid.lookaheads), len(grid.alphas)))
-    final = np.empty((len(grid.lookaheads), len(scored)))
+    final = np.empty((len(grid.lookaheads), len(truth)))
     for row, lookahead in enumerate(grid.lookaheads):
         for column, alpha in enumerate(grid.alphas):
             values, first = start.copy(), 0
@@ -81,14 +90,27 @@ def _try_grid(
                     steps.truncated[first:end],
                 )
                 _learn(values, game, grid, lookahead, alpha)
-                first, squares = end, 0.0
-                for index, state in enumerate(scored):
-                    squares += (values[state] - truth[index]) ** 2
-                error[row, column] += np.sqrt(squares / len(scored)) / len(ends)
+                first, squares = end, unmet[1]
+                for state, true in enumerate(truth):
+                    squares += (values[state] - true) ** 2
+                error[row, column] += np.sqrt(squares / scored) / len(ends)
             if column == grid.kept:
-                for index, state in enumerate(scored):
-                    final[row, index] = values[state] - truth[index]
+                for state, true in enumerate(truth):
+                    final[row, state] = values[state] - true
     return error, final
+
+
+def _renumbered(steps: Experience, scored: Ints, n_states: int) -> tuple[Experience, Bools]:
+    """The steps with only the states that they meet, numbered from 0, and which those are.
+
+    A run's work then does not grow with the parts of the world that it never sees.
+    """
+    met = np.zeros(n_states, bool)
+    met[steps.state] = met[steps.next_state[~steps.terminated]] = True
+    number = np.maximum(np.cumsum(met) - 1, 0).astype(steps.state.dtype)
+    return steps._replace(state=number[steps.state], next_state=number[steps.next_state]), met[
+        scored
+    ]
 
 
 def grid_runs(
@@ -106,17 +128,21 @@ def grid_runs(
     rows, columns = np.array([*lookaheads, np.inf]), np.array(alphas, float)
     grid = Grid(METHODS.index(method), rows, columns, alphas.index(kept_alpha), task.discount)
     scored, games = np.flatnonzero(task.visited), log_checkpoints(episodes, BATCH_CHECKPOINTS)
-    truth = task.true_values[scored]
+    first_error = (start - task.true_values)[scored]
 
     def run(rng: Generator) -> tuple[Floats, ...]:
-        steps = joined(task.play(rng, episodes=episodes))
+        steps, met = _renumbered(joined(task.play(rng, episodes=episodes)), scored, len(start))
+        table, truth = start[scored[met]], task.true_values[scored[met]]
+        unmet = len(scored) - len(table), float(np.sum(first_error[~met] ** 2))
         ends = np.flatnonzero(steps.terminated | steps.truncated) + 1
         batches = [Experience._make(column[:end] for column in steps) for end in ends[games - 1]]
         settled = np.array(
-            [[f(start, b, task.discount) for b in batches] for f in (batch_td, batch_monte_carlo)]
+            [[f(table, b, task.discount) for b in batches] for f in (batch_td, batch_monte_carlo)]
         )
-        batch_errors = np.sqrt(np.mean((settled[..., scored] - truth) ** 2, axis=-1))
-        return *_try_grid(steps, ends, grid, start, scored, truth), *batch_errors
+        batch_errors = np.sqrt((np.sum((settled - truth) ** 2, axis=-1) + unmet[1]) / len(scored))
+        final = np.tile(first_error, (len(rows), 1))
+        error, final[:, met] = _try_grid(steps, ends, grid, table, truth, unmet)
+        return error, final, *batch_errors
 
     error, final, td, monte_carlo = map(np.array, zip(*many_runs(run, runs, seed), strict=True))
     return GridRuns(error, final, games, td, monte_carlo)

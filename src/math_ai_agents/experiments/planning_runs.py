@@ -23,6 +23,7 @@ from math_ai_agents.worlds.world import World
 Planner = Literal["dyna-q", "dyna-q-plus", "prioritised-sweeping"]
 PLANNERS = get_args(Planner)
 CHECKPOINTS = 8  # spaced evenly, and as many again on a log scale, in each phase
+LARGE_WORLD = 10_000  # outcomes; past this, valuing plans costs most, so there are half as many
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,11 @@ class Design:
     @property
     def checkpoints(self) -> list[Ints]:
         """[phase] -> the games after which the policy is valued, counted within the phase."""
+        count = CHECKPOINTS // (2 if len(self.phases[0].world.reward) > LARGE_WORLD else 1)
         return [
             np.union1d(
-                log_checkpoints(phase.games, CHECKPOINTS),
-                np.linspace(1, phase.games, CHECKPOINTS).round().astype(np.int64),
+                log_checkpoints(phase.games, count),
+                np.linspace(1, phase.games, count).round().astype(np.int64),
             )
             for phase in self.phases
         ]

@@ -4,14 +4,17 @@ Every policy gets its own copy of the world, and the copies are solved as one sp
 is many times quicker than thousands of small solves.
 """
 
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 
 from math_ai_agents.experiments.bands import Band
+from math_ai_agents.experiments.runs import thread_count
 from math_ai_agents.methods.action_choice import epsilon_greedy_policy
 from math_ai_agents.methods.evaluation import action_values, policy_values
-from math_ai_agents.methods.reachability import moves, never_ending, reachable, spread
+from math_ai_agents.methods.game_length import steps_that_matter, stopwatch
+from math_ai_agents.methods.reachability import never_ending, reachable
 from math_ai_agents.methods.solver import Solution
 from math_ai_agents.progress import report_progress
 from math_ai_agents.worlds.policies import deterministic_policy, uniform_policy
@@ -58,14 +61,6 @@ def _side_by_side(world: World, copies: int) -> World:
     )
 
 
-def _steps_that_matter(world: World, policy: Floats) -> Floats:
-    """[state] -> how long, on average, a reward remains possible; about 10¹² if for ever."""
-    origin, arrival = moves(world, policy > 0)
-    live = spread(world.sum_by_state(policy * world.expected_reward) != 0, arrival, origin)
-    counting = replace(world, reward=live[world.pair_state[world.outcome_pair]].astype(float))
-    return policy_values(counting, policy, 1 - 1e-12)
-
-
 def _score_batch(world: World, policies: Floats, discount: float) -> tuple[Floats, Bools]:
     count = len(policies)
     copies = _side_by_side(world, count)
@@ -74,7 +69,7 @@ def _score_batch(world: World, policies: Floats, discount: float) -> tuple[Float
     loops = (visited & never_ending(copies, policy)).reshape(count, -1).any(axis=1)
     valueless = np.zeros(count, bool)
     if discount == 1:
-        valueless = _steps_that_matter(copies, policy).reshape(count, -1).max(axis=1) > LONGEST_GAME
+        valueless = steps_that_matter(copies, policy).reshape(count, -1).max(axis=1) > LONGEST_GAME
         policy *= np.repeat(~valueless, world.n_pairs)
     values = policy_values(copies, policy, discount).reshape(count, -1) @ world.start
     return np.where(valueless, -np.inf, values), np.asarray(loops)
@@ -90,11 +85,18 @@ def score_tables(world: World, tables: Floats, discount: float, epsilon: float =
     keys = np.ascontiguousarray(greedy).view(f"V{greedy.shape[1]}").ravel()
     _, distinct, which = np.unique(keys, return_index=True, return_inverse=True)
     size, scores = max(1, BATCH_OUTCOMES // len(world.probability)), []
-    for first in range(0, len(distinct), size):
+
+    def score(first: int) -> tuple[Floats, Bools]:
         batch = flat[distinct[first : first + size]]
-        policies = epsilon_greedy_policy(batch, world.first_pair, epsilon)
-        scores.append(_score_batch(world, policies, discount))
-        report_progress(f"{first + len(batch):,} of {len(distinct):,} policies valued")
+        return _score_batch(
+            world, epsilon_greedy_policy(batch, world.first_pair, epsilon), discount
+        )
+
+    with ThreadPoolExecutor(thread_count()) as pool:
+        for scored in pool.map(score, range(0, len(distinct), size)):
+            scores.append(scored)
+            done = min(len(scores) * size, len(distinct))
+            report_progress(f"{done:,} of {len(distinct):,} policies valued")
     columns = (np.concatenate(column)[which] for column in zip(*scores, strict=True))
     return PolicyScores(*(column.reshape(tables.shape[:-1]) for column in columns))
 
@@ -113,7 +115,7 @@ def usual_pairs(world: World, tables: Floats) -> Bools:
 
 def typical_length(solution: Solution, max_steps: int) -> float:
     """About how long a learner's games may be: the longer of random play's and the best play's."""
-    counting = replace(solution.world, reward=np.ones(len(solution.world.reward)))
+    counting = stopwatch(solution.world)
     policies = uniform_policy(counting), deterministic_policy(counting, solution.pairs)
     # A chance of 1/max_steps that any step is the last stands in for the time limit.
     lengths = (policy_values(counting, policy, 1 - 1 / max_steps) for policy in policies)
@@ -129,8 +131,15 @@ def value_band(values: Floats) -> Band:
 
 
 def value_tolerance(solution: Solution) -> float:
-    """Values of this world that are closer than this count as equal."""
-    return 1e-9 * float(np.abs(solution.values).max() + np.abs(solution.world.reward).max())
+    """Values of this world that are closer than this count as equal.
+
+    Only optimal play sets the scale: a huge penalty that it avoids must not hide real differences.
+    """
+    world = solution.world
+    policy = deterministic_policy(world, solution.pairs)
+    visited = reachable(world, policy)
+    met = ((policy > 0) & visited[world.pair_state])[world.outcome_pair]
+    return 1e-9 * float(np.abs(solution.values[visited]).max() + np.abs(world.reward[met]).max())
 
 
 def optimal_share(solution: Solution, values: Floats) -> float:
@@ -140,7 +149,7 @@ def optimal_share(solution: Solution, values: Floats) -> float:
 
 def worth(value: float) -> str:
     """A policy's value as the end of a sentence about it."""
-    return f"is worth {value:.4g}" if np.isfinite(value) else "has no finite value"
+    return f"is worth {value:.4g}" if np.isfinite(value) else "goes on too long to be valued"
 
 
 def best_epsilon_greedy_value(solution: Solution, discount: float, epsilon: float) -> float:
@@ -155,9 +164,9 @@ def best_epsilon_greedy_value(solution: Solution, discount: float, epsilon: floa
     policy = (1 - epsilon) * deterministic_policy(world, solution.pairs)
     policy = within_reach * (policy + epsilon * uniform_policy(world))
     values = np.full(world.n_states, -np.inf)
-    while discount < 1 or _steps_that_matter(world, policy).max() <= LONGEST_GAME:
+    while discount < 1 or steps_that_matter(world, policy).max() <= LONGEST_GAME:
         previous, values = values, policy_values(world, policy, discount)
-        if values.sum() <= previous.sum() + tolerance:
+        if np.sum(values - previous) <= tolerance:
             return float(world.start @ values)
         q = action_values(world, values, discount)
         policy = within_reach * epsilon_greedy_policy(q, world.first_pair, epsilon)

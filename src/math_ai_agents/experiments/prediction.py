@@ -1,16 +1,18 @@
 """A prediction task: play for a learner to watch, and the exact values that score it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
-from math_ai_agents.errors import check_limit, shown
+from math_ai_agents.errors import InputError, check_limit, shown
+from math_ai_agents.experiments.limits import MAX_TOTAL_STEPS, check_reward_scale
 from math_ai_agents.methods.evaluation import policy_values
+from math_ai_agents.methods.game_length import stopwatch
 from math_ai_agents.methods.noise_floor import check_size
-from math_ai_agents.methods.reachability import never_ending, reachable
+from math_ai_agents.methods.reachability import moves, never_ending, reachable, spread
 from math_ai_agents.methods.stream_chain import StreamChain, stream_chain, surprises
 from math_ai_agents.worlds.experience import Experience
 from math_ai_agents.worlds.sampler import Lottery, Sampler, make_sampler, play, policy_lottery
@@ -18,8 +20,8 @@ from math_ai_agents.worlds.values import Bools, Floats
 from math_ai_agents.worlds.world import World
 
 CUT_CHANCE = 0.01
-MAX_TOTAL_STEPS = 50_000_000_000
 MAX_STORED_VALUES = 200_000_000
+NOT_VALUED = "Play never reaches the state, and at discount 1 some such states have no value."
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,8 @@ class PredictionTask:
     world: World
     policy: Floats
     discount: float
-    true_values: Floats
+    true_values: Floats  # 0 where not `valued`
+    valued: Bools  # see `values_needed`
     visited: Bools  # where the policy can go; other states are left out of every score
     endless: Bools  # the visited states from which no game can end
     sampler: Sampler
@@ -46,11 +49,14 @@ class PredictionTask:
 
     @cached_property
     def steps_per_game(self) -> float:
-        """The mean length of a game: its value, if every step paid 1."""
-        world = self.world
-        counting = self.visited[world.pair_state[world.outcome_pair]].astype(float)
-        lengths = policy_values(replace(world, reward=counting), self.policy, 1 - self.cut_chance)
-        return float(world.start @ lengths)
+        """The mean length of a game."""
+        counting = stopwatch(self.world, self.visited)
+        return float(self.world.start @ policy_values(counting, self.policy, 1 - self.cut_chance))
+
+    @cached_property
+    def largest_value(self) -> float:
+        """The largest true value, in size, among the visited states."""
+        return float(np.abs(self.true_values[self.visited]).max())
 
     @cached_property
     def target_variance(self) -> Floats:
@@ -92,14 +98,32 @@ class PredictionTask:
         check_limit("States × runs", self.world.n_states * runs, MAX_STORED_VALUES)
 
 
+def values_needed(
+    world: World, policy: Floats, discount: float, needed: Bools
+) -> tuple[Floats, Bools]:
+    """A policy's values, and the states that have one: all, or else at least the `needed` ones.
+
+    A written policy often holds any action where play never goes. At discount 1 that may be a
+    loop that costs for ever, which does the other states no harm.
+    """
+    try:
+        return policy_values(world, policy, discount), np.ones(world.n_states, bool)
+    except InputError:
+        valued = spread(needed, *moves(world, policy > 0)) | world.terminal
+        return policy_values(world, policy * valued[world.pair_state], discount), valued
+
+
 def prediction_task(world: World, policy: Floats, discount: float) -> PredictionTask:
     """The task of learning this policy's values."""
+    check_reward_scale(world)
     visited, sampler = reachable(world, policy), make_sampler(world)
+    true_values, valued = values_needed(world, policy, discount, visited)
     return PredictionTask(
         world=world,
-        policy=policy,
+        policy=policy * valued[world.pair_state],
         discount=discount,
-        true_values=policy_values(world, policy, discount),
+        true_values=true_values,
+        valued=valued,
         visited=visited,
         endless=never_ending(world, policy) & visited,
         sampler=sampler,

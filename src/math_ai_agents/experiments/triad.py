@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from math_ai_agents.errors import InputError, check_limit
+from math_ai_agents.experiments.limits import check_reward_scale
 from math_ai_agents.experiments.linear_runs import Stream, learn, pair_key
+from math_ai_agents.experiments.prediction import values_needed
 from math_ai_agents.experiments.runs import many_runs
-from math_ai_agents.methods.evaluation import policy_values
 from math_ai_agents.methods.long_run import habitats, long_run_shares
 from math_ai_agents.methods.reachability import never_ending
 from math_ai_agents.methods.sparse_rows import rows_of
@@ -41,11 +42,12 @@ class Triad:
 
     @cached_property
     def true_values(self) -> Floats | None:
-        """None where rewards go on for ever at discount 1."""
+        """None if an updated state has none, as its rewards go on for ever. Others may be NaN."""
         try:
-            return policy_values(self.world, self.policy, self.discount)
+            values, valued = values_needed(self.world, self.policy, self.discount, self.shares > 0)
         except InputError:
             return None
+        return np.where(valued, values, np.nan)
 
     @cached_property
     def uncovered(self) -> Bools:
@@ -88,7 +90,18 @@ class Triad:
     @cached_property
     def scale(self) -> float:
         """The error at the start, plus that of giving every state the value 0."""
-        return float(self.error(self.start) + self.error(0 * self.start))
+        return float(self.error(self.start)) + self.value_size
+
+    @cached_property
+    def value_size(self) -> float:
+        """The root mean square of the true values."""
+        return float(self.error(0 * self.start))
+
+    @cached_property
+    def reward_size(self) -> float:
+        """The root mean square of the rewards that the learners are shown."""
+        squares = self.world.sum_by_pair(self.world.probability * self.world.reward**2)
+        return float(np.sqrt(self.shares @ self.world.sum_by_state(self.behaviour * squares)))
 
     @cached_property
     def best_fit_error(self) -> float:
@@ -96,7 +109,8 @@ class Triad:
         assert self.true_values is not None
         size = np.abs(self.features.dense).max(axis=0)
         root, scale = np.sqrt(self.shares), np.where(size, size, 1)
-        fit = np.linalg.lstsq(root[:, None] * self.features.dense / scale, root * self.true_values)
+        wanted = root * np.nan_to_num(self.true_values)
+        fit = np.linalg.lstsq(root[:, None] * self.features.dense / scale, wanted)
         return float(self.error(fit[0] / scale))
 
     def growth_by_discount(self, discounts: Floats) -> Floats:
@@ -147,6 +161,7 @@ def examine(
     shares: Floats | None = None,
 ) -> Triad:
     """The verdict when states turn up with these shares, or else as the behaviour meets them."""
+    check_reward_scale(world)
     homes = habitats(world, behaviour) if shares is None else []
     check_limit("Separate loops that trap the behaviour", len(homes), MAX_HABITATS)
     setting = world, features, policy, behaviour, discount, start, shares is not None, len(homes)

@@ -7,12 +7,14 @@ With small steps, each value settles at the mean of its own targets (Sutton and 
 import numpy as np
 
 from math_ai_agents.compiled import compiled
+from math_ai_agents.methods.chain_values import Chain, chain_values
 from math_ai_agents.methods.multi_step import rewards_to_go
 from math_ai_agents.methods.reachability import spread
 from math_ai_agents.worlds.experience import Experience
 from math_ai_agents.worlds.values import Floats, Ints
 
-MAX_DENSE = 150
+MAX_DENSE = 150  # states
+MAX_DIRECT = 1_000  # past this many, it pays to choose a method that suits the chain
 
 
 def batch_td(start: Floats, steps: Experience, discount: float) -> Floats:
@@ -65,10 +67,15 @@ def _mean_of_targets(
     if count <= MAX_DENSE:
         links = np.bincount(rows * count + columns, weight[linked], count**2).reshape(count, count)
         values[free] = np.linalg.solve(np.diag(visits[free]) - links, totals)
-    else:
+    elif count <= MAX_DIRECT:
         from scipy.sparse import csc_array, diags_array
         from scipy.sparse.linalg import spsolve
 
         sparse = csc_array((weight[linked], (rows, columns)), shape=(count, count))
         values[free] = spsolve(diags_array(visits[free] * 1.0, format="csc") - sparse, totals)
+    else:
+        leak = np.bincount(state, 1 - weight * linked, size)[free]
+        moved = (rows != columns) & (weight[linked] > 0)
+        chain = Chain(rows[moved], columns[moved], weight[linked][moved], leak)
+        values[free] = chain_values(chain, totals)
     return values

@@ -11,8 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from math_ai_agents.compiled import compiled, stop_if_interrupted
-from math_ai_agents.methods.evaluation import action_values, policy_chain
+from math_ai_agents.methods.chain_values import TooSlowToEnd
+from math_ai_agents.methods.evaluation import action_values, policy_chain, policy_values
+from math_ai_agents.methods.game_length import ALMOST_ONE, stopwatch
 from math_ai_agents.methods.linear_td import solve_nearest
+from math_ai_agents.methods.long_run import expected_visits
 from math_ai_agents.methods.reachability import moves, reachable, spread
 from math_ai_agents.worlds.features import Features
 from math_ai_agents.worlds.values import Bools, Floats, Ints
@@ -35,22 +38,20 @@ def true_gradient(
     world: World, features: Features, policy: Floats, discount: float
 ) -> tuple[float, Floats] | None:
     """J and ∇J for games that are never cut; None if rewards go on too long for them to exist."""
-    from scipy.sparse import eye_array
-    from scipy.sparse.linalg import splu
-
     # Only states with a reward ahead matter, which lets a loop that pays nothing go on for ever.
     origin, arrival = moves(world, np.ones(world.n_pairs, bool))
     pays = world.sum_by_state(np.abs(world.expected_reward)) > 0
-    live = np.flatnonzero(spread(pays, arrival, origin) & reachable(world))
-    chain, reward = policy_chain(world, policy)
-    values, visits = np.zeros((2, world.n_states))
+    live = spread(pays, arrival, origin) & reachable(world)
+    acting = policy * live[world.pair_state]
     try:
-        solver = splu((eye_array(len(live)) - discount * chain[live][:, live]).tocsc())
-    except RuntimeError:  # the matrix is singular
+        lengths = policy_values(stopwatch(world, live), acting, min(discount, ALMOST_ONE))
+    except TooSlowToEnd:
         return None
-    if not np.all(np.abs(solver.solve(np.ones(len(live)))) < LONGEST_GAME):
+    if lengths.max() >= LONGEST_GAME:
         return None
-    values[live], visits[live] = solver.solve(reward[live]), solver.solve(world.start[live], "T")
+    values, visits = policy_values(world, acting, discount), np.zeros(world.n_states)
+    chain = policy_chain(world, policy)[0][live][:, live]
+    visits[live] = expected_visits(discount * chain, world.start[live])
     credit = visits[world.pair_state] * action_values(world, values, discount)
     return float(world.start @ values), pull(world, features, policy, credit)
 

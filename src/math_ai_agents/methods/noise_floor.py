@@ -81,9 +81,10 @@ def _solve(equations: "_FirstMoments | _SecondMoments", constants: Floats) -> Fl
     )
     iterations = int(np.clip(_WORK / (chain.size**3 + 2 * len(chain.source) ** 2), 60, 3000))
     restart = min(iterations, 500, _KRYLOV_BYTES // (8 * size))
+    unit = 2.0 ** np.frexp(np.abs(constants).max())[1]  # GMRES squares what are already squares
     solution, failed = gmres(
         system,
-        constants,
+        constants / unit,
         rtol=_TOLERANCE,
         restart=restart,
         maxiter=max(2, iterations // restart),
@@ -92,7 +93,7 @@ def _solve(equations: "_FirstMoments | _SecondMoments", constants: Floats) -> Fl
     )
     if failed:
         raise OutOfReach("The moment equations converge too slowly; a smaller α would help.")
-    return equations.solve_for_small_steps(solution)
+    return equations.solve_for_small_steps(solution) * unit
 
 
 class _FirstMoments:

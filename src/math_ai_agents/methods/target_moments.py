@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from math_ai_agents.methods.evaluation import policy_chain, policy_values
+from math_ai_agents.methods.reachability import moves, never_ending, recurring, spread
 from math_ai_agents.worlds.values import Floats
 from math_ai_agents.worlds.world import World
 
@@ -48,4 +49,13 @@ def lambda_moments(
     paid = world.reward + discount * (1 - lam) * _after(world, values)
     mean = policy_values(replace(world, reward=paid), policy, discount * lam)
     squares = _squared_surprise(world, discount, (1 - lam) * values + lam * mean, mean)
-    return mean, policy_values(replace(world, reward=squares), policy, (discount * lam) ** 2)
+    infinite = np.zeros(world.n_states, bool)
+    if discount * lam == 1:  # a loop's rewards may average 0, and still add variance for ever
+        noisy = world.sum_by_state(policy * world.sum_by_pair(world.probability * squares)) > 0
+        origin, arrival = moves(world, policy > 0)
+        infinite = spread(
+            noisy & recurring(world, policy, never_ending(world, policy)), arrival, origin
+        )
+    acting = policy * ~infinite[world.pair_state]
+    variance = policy_values(replace(world, reward=squares), acting, (discount * lam) ** 2)
+    return mean, np.where(infinite, np.inf, variance)
