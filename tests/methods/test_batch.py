@@ -26,10 +26,11 @@ def test_example_6_4():
     assert batch_monte_carlo(start, steps, 1) == pytest.approx([0, 0.75, 5], abs=1e-8)
 
 
-@pytest.mark.parametrize("dense", [0, 150])
+@pytest.mark.parametrize("limits", [(0, 0), (0, 150), (150, 150)])
 @pytest.mark.parametrize(("settle", "lam"), [(batch_td, 0.0), (batch_monte_carlo, 1.0)])
-def test_replay_settles_there_even_when_games_are_cut(settle, lam, dense, monkeypatch):
-    monkeypatch.setattr(batch, "MAX_DENSE", dense)
+def test_replay_settles_there_even_when_games_are_cut(settle, lam, limits, monkeypatch):
+    monkeypatch.setattr(batch, "MAX_DENSE", limits[0])
+    monkeypatch.setattr(batch, "MAX_DIRECT", limits[1])
     world = load_world("asteroid-hop")
     steps = joined(
         play(make_sampler(world), uniform_policy(world), stream(0), episodes=8, max_steps=8)

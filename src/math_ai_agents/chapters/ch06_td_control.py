@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from math_ai_agents.chapters._usual_actions import usual_actions_grid
 from math_ai_agents.chapters._wording import counted
 from math_ai_agents.errors import check_limit
 from math_ai_agents.experiments.bands import Band, mean_band
@@ -29,7 +30,7 @@ from math_ai_agents.experiments.policy_scores import (
 from math_ai_agents.inputs import ONE_OR_MORE, Discount, Inputs, Runs, Seed, Slider, WorldInput
 from math_ai_agents.methods.control import Settings
 from math_ai_agents.methods.solver import Solution, solve
-from math_ai_agents.panels import Panel, Plot, Rule, estimate, world_grid
+from math_ai_agents.panels import Panel, Plot, Rule, estimate
 from math_ai_agents.report import Chapter, Findings, Gaps, Skill, Table
 from math_ai_agents.worlds.values import Floats
 
@@ -274,13 +275,7 @@ def _panels(results: list[Result], best: float) -> list[Panel]:
         ]
         title = "Games that open with a wrong action"
         return [*panels, Plot(title, "games", "share of games (%)", curves, y_range=(0, None))]
-    for result in results:
-        values = world.max_by_state(result.runs.q.mean(axis=0))
-        title = f"{result.name}: usual actions"
-        panels.append(
-            world_grid(world, title, "mean value", values, usual_pairs(world, result.runs.q))
-        )
-    return panels
+    return [*panels, *(usual_actions_grid(world, r.name, r.runs.q) for r in results)]
 
 
 def evaluate(inputs: ControlInputs) -> Findings:

@@ -11,6 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from math_ai_agents.chapters._usual_actions import usual_actions_grid
 from math_ai_agents.errors import InputError, check_limit, listed, shown
 from math_ai_agents.experiments.bands import mean_band
 from math_ai_agents.experiments.limits import MAX_TOTAL_STEPS, check_reward_scale
@@ -26,7 +27,6 @@ from math_ai_agents.experiments.policy_scores import (
     NO_VALUE,
     optimal_share,
     typical_length,
-    usual_pairs,
     value_band,
     value_tolerance,
     worth,
@@ -43,7 +43,7 @@ from math_ai_agents.inputs import (
 )
 from math_ai_agents.methods.control import Settings
 from math_ai_agents.methods.solver import Solution, solve
-from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate, thinned, world_grid
+from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate, thinned
 from math_ai_agents.report import Chapter, Findings, Gaps, Skill, Table
 from math_ai_agents.worlds.values import Floats
 from math_ai_agents.worlds.world import World
@@ -282,10 +282,8 @@ def _panels(results: list[Result], design: Design, solutions: list[Solution]) ->
             x_names=depths.tolist(),
         ),
     ]
-    world, q = solutions[-1].world, runs[-1].q
-    if world.layout is not None:
-        values, title = world.max_by_state(q.mean(axis=0)), f"{results[-1].name}: usual actions"
-        panels.append(world_grid(world, title, "mean value", values, usual_pairs(world, q)))
+    if (world := solutions[-1].world).layout is not None:
+        panels.append(usual_actions_grid(world, results[-1].name, runs[-1].q))
     return panels
 
 

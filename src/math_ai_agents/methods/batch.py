@@ -74,8 +74,8 @@ def _mean_of_targets(
         sparse = csc_array((weight[linked], (rows, columns)), shape=(count, count))
         values[free] = spsolve(diags_array(visits[free] * 1.0, format="csc") - sparse, totals)
     else:
-        leak = np.bincount(state, 1 - weight * linked, size)[free]
+        leak = np.bincount(state, 1 - weight * linked, size)[free].astype(float)
         moved = (rows != columns) & (weight[linked] > 0)
         chain = Chain(rows[moved], columns[moved], weight[linked][moved], leak)
-        values[free] = chain_values(chain, totals)
+        values[free] = chain_values(chain, totals.astype(float))
     return values
