@@ -18,10 +18,11 @@ def report_progress(message: str) -> None:
 @contextmanager
 def showing_progress(every: float = 2.0) -> Iterator[None]:
     """Print progress to standard error, at most once in `every` seconds."""
-    last = time.monotonic()
+    last = 0.0
 
     def show(message: str) -> None:
         nonlocal last
+        last = last or time.monotonic()  # the wait starts with the work, not with the imports
         if time.monotonic() - last >= every:
             last = time.monotonic()
             print(f"… {message}", file=sys.stderr, flush=True)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from math_ai_agents.chapters import _audit_quantities as quantities
+from math_ai_agents.chapters._wording import counted
 from math_ai_agents.errors import listed, shown
 from math_ai_agents.experiments.audit import NEARLY_ONE, Audit, SimulatorAudit
 from math_ai_agents.methods.logs.ranges import Range
@@ -33,10 +34,6 @@ def rounded(value: float, upwards: bool, scale: float | None = None) -> str:
 def between(ends: Range) -> str:
     width = abs(ends[1] - ends[0])
     return f"between {rounded(ends[0], False, width)} and {rounded(ends[1], True, width)}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def confidence(audited: Audit) -> str:
@@ -270,7 +267,7 @@ def limitations(audited: Audit) -> list[str]:
         "no check can see that the agent chose its actions by something that it did not log."
     )
     found = [
-        *([unseen] if audited.checks else []),
+        *([] if audited.simulated else [unseen]),
         "The best policy's estimate leans high, since planning picks the actions that were lucky.",
         "An action that was never logged may be better than any that was.",
     ]

@@ -252,7 +252,7 @@ def _on_the_model(results: list[Result], inputs: PlanningInputs) -> str:
 def _promise_and_worth(x: Any, results: list[Result], *columns: list[Floats]) -> list[Series]:
     series = []
     for ink, (result, real, believed) in enumerate(zip(results, *columns, strict=True)):
-        label = "what the table says" if ink == len(results) - 1 else ""
+        label = "what the agent believes" if ink == len(results) - 1 else ""
         series.append(estimate(result.name, x, value_band(real), colour=ink))
         series.append(Series(label, x, value_band(believed).centre, "reference", colour=ink))
     return series
