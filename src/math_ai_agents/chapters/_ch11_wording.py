@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from math_ai_agents.chapters._wording import counted
 from math_ai_agents.errors import listed, shown
 from math_ai_agents.experiments.hidden_values import HiddenValues
 from math_ai_agents.methods.memoryless import Reacting
@@ -13,10 +14,6 @@ from math_ai_agents.worlds.values import Floats
 
 VALUE = "value (reward units)"
 MOST_LINES = 6
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def rule_rows(problem: Reacting, rule: Floats) -> dict[str, Any]:
@@ -36,9 +33,9 @@ def verdict(found: HiddenValues) -> str:
     if len(best) > 1:
         choice = f"the actions {listed(best)} tie for best, as far as the error bound can tell"
     return (
-        f"With {_counted(found.problem.horizon, 'step')} to go, {choice}. The belief is worth "
+        f"With {counted(found.problem.horizon, 'step')} to go, {choice}. The belief is worth "
         f"{found.value:.6g}, to within {found.error_bound:.2g}. It takes "
-        f"{_counted(len(found.stages[-1].vectors), 'alpha vector')} to value every belief."
+        f"{counted(len(found.stages[-1].vectors), 'alpha vector')} to value every belief."
     )
 
 
@@ -48,7 +45,7 @@ def on_the_history(world: HiddenWorld, beliefs: Floats, chances: list[float]) ->
         return ""
     state, step = int(beliefs[-1].argmax()), int(np.argmin(chances))
     return (
-        f"After {_counted(len(chances), 'observation')}, no state is likelier than "
+        f"After {counted(len(chances), 'observation')}, no state is likelier than "
         f"{shown(world.states[state])}, at {beliefs[-1, state]:.4g}. The least expected "
         f"observation was number {step + 1:,}, with a chance of {chances[step]:.2g}."
     )
