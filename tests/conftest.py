@@ -1,6 +1,13 @@
+import signal
+
 import pytest
 
 from math_ai_agents.cli import main
+
+
+def pytest_configure():
+    """A background job starts with Ctrl-C ignored, and would pass that on to the tests of it."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -40,15 +40,18 @@ def test_an_error_in_a_run_reaches_the_caller():
 def test_ctrl_c_stops_endless_compiled_play_and_leaves_the_library_usable():
     world = load_world("asteroid-hop")
     sampler, policy, started = make_sampler(world), uniform_policy(world), threading.Event()
+    finished = threading.Event()
 
     def endless(rng):
-        for _ in play(sampler, policy, rng):
+        for _ in play(sampler, policy, rng, steps=10**10):
             if not started.is_set():
                 started.set()
                 _thread.interrupt_main()
+        finished.set()
 
     with pytest.raises(KeyboardInterrupt):
         many_runs(endless, 1, seed=0)
+    assert not finished.is_set()
     assert len(next(play(sampler, policy, stream(0), steps=5)).state) == 5
 
 

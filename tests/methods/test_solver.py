@@ -323,3 +323,16 @@ def test_small_worlds_do_not_import_numba():
         "assert 'numba' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_number_of_threads_changes_no_digit(monkeypatch):
+    """Large enough to be shared out, with states that do not divide evenly."""
+    rng = np.random.default_rng(0)
+    transition = rng.dirichlet(np.full(701, 0.5), (701, 3))
+    world, found = World.from_arrays(transition, rng.random(701)), []
+    for threads in ("1", "3"):
+        monkeypatch.setenv("MAA_THREADS", threads)
+        found.append(solve(world, 0.95))
+    assert found[0].values.tolist() == found[1].values.tolist()
+    assert found[0].policy == found[1].policy
+    assert found[0].error_bound == found[1].error_bound <= 1e-6

@@ -1,6 +1,5 @@
 """Seeds, and one experiment repeated over independent streams."""
 
-import os
 import random
 import threading
 from collections.abc import Callable
@@ -11,8 +10,8 @@ import numpy as np
 from numpy.random import MT19937, SFC64, Generator
 
 from math_ai_agents.compiled import halting
-from math_ai_agents.errors import InputError, shown
 from math_ai_agents.progress import report_progress
+from math_ai_agents.threads import thread_count
 
 Result = TypeVar("Result")
 
@@ -36,18 +35,6 @@ def stream(seed: int, run: int = 0) -> Generator:
     if run == 0:
         return python_stream(seed)
     return Generator(SFC64(np.random.SeedSequence(seed, spawn_key=(run,))))
-
-
-def thread_count() -> int:
-    """The cores that this process may use, or `MAA_THREADS` where that is set."""
-    setting = os.environ.get("MAA_THREADS")
-    if not setting:
-        if hasattr(os, "sched_getaffinity"):
-            return len(os.sched_getaffinity(0))
-        return os.cpu_count() or 1
-    if not setting.isdecimal() or int(setting) < 1:
-        raise InputError(f"MAA_THREADS: found {shown(setting)}; expected a whole number from 1.")
-    return int(setting)
 
 
 def many_runs(

@@ -10,17 +10,22 @@ from math_ai_agents.worlds.values import Bools, Floats, Ints
 def _replay(table: Floats, states: Ints, trace: Floats, stops: Ints, truth: Floats) -> Floats:
     """[stop] -> the worst and the root-mean-square error after that many steps of the trace."""
     scores, done = np.zeros((len(stops), 2)), 0
+    written, in_play = np.full(len(table), -1), np.count_nonzero(~np.isnan(truth))
     for index, stop in enumerate(stops):
-        for t in range(done, stop):
-            table[states[t]] = trace[t]
-        done, scored = stop, 0
+        # Only a state's last update counts, so read backwards until every state has been met.
+        t, unmet = stop, in_play
+        while t > done and unmet > 0:
+            t -= 1
+            if written[states[t]] != index:
+                table[states[t]], written[states[t]] = trace[t], index
+                unmet -= not np.isnan(truth[states[t]])
+        done = stop
         for state in range(len(table)):
             if not np.isnan(truth[state]):
                 error = abs(table[state] - truth[state])
                 scores[index, 0] = max(scores[index, 0], error)
                 scores[index, 1] += error**2
-                scored += 1
-        scores[index, 1] = np.sqrt(scores[index, 1] / scored)
+        scores[index, 1] = np.sqrt(scores[index, 1] / in_play)
     return scores
 
 

@@ -74,12 +74,19 @@ def copy_rows(table: Table, full: bool, rows: Rows, states: Ints) -> None:
 
 @compiled
 def policy_sweep(
-    table: Table, full: bool, rows: Rows, discount: float, values: Floats, after: Floats
+    table: Table,
+    full: bool,
+    rows: Rows,
+    discount: float,
+    values: Floats,
+    after: Floats,
+    low: int,
+    high: int,
 ) -> tuple[float, float]:
-    """Write the policy's r + γPV to `after`. Returns the least and the greatest change."""
+    """Write the policy's r + γPV to `after[low:high]`. Returns the least and greatest change."""
     _, begin, end, next_state, chance, reward = rows
     least, most = np.inf, -np.inf
-    for state in range(len(values)):
+    for state in range(np.uint64(low), np.uint64(high)):
         if full:
             ahead = _dot(table[3][begin[state] : end[state]], values)
         else:
@@ -100,20 +107,24 @@ def challenge(
     best: Floats,
     ceiling: Floats,
     rise: float,
-) -> Bools:
-    """Raise `best` from the policy's Q to TV. Returns [state] -> whether its pair changed.
+    low: int,
+    high: int,
+) -> int:
+    """Raise `best[low:high]` from the policy's Q to TV, and switch those states to the pairs that
+    do it. Returns how many switched.
 
     `ceiling[pair] + rise` is at least the pair's Q. A pair is not read if that cannot beat the
     policy, and the ceiling of each pair that is read comes down to its Q. Listing, reading and
     comparing are separate loops, so that no unpredictable branch waits on a slow read.
     """
     first_pair, first_outcome, next_state, chance, reward = table
-    pairs, changed = rows[0], np.zeros(len(values), np.bool_)
+    pairs, changed = rows[0], np.zeros(high - low, np.bool_)
     states, rivals = np.empty(_BATCH, np.uint32), np.empty(_BATCH, np.uint32)
-    action_values, state, pair = np.empty(_BATCH), np.uint64(0), np.uint64(0)
-    while pair < len(reward):
+    action_values, state, pair = np.empty(_BATCH), np.uint64(low), np.uint64(first_pair[low])
+    end = np.uint64(first_pair[high])
+    while pair < end:
         listed = np.uint64(0)
-        while listed < _BATCH and pair < len(reward):
+        while listed < _BATCH and pair < end:
             while first_pair[state + _ONE] <= pair:
                 state += _ONE
             states[listed], rivals[listed] = state, pair
@@ -132,8 +143,10 @@ def challenge(
             at = states[turn]
             if action_values[turn] > best[at]:
                 ceiling[pairs[at]] = best[at] - rise
-                best[at], pairs[at], changed[at] = action_values[turn], rivals[turn], True
-    return changed
+                best[at], pairs[at], changed[at - low] = action_values[turn], rivals[turn], True
+    switched = np.flatnonzero(changed) + low
+    copy_rows(table, full, rows, switched)
+    return len(switched)
 
 
 @compiled

@@ -15,6 +15,7 @@ from math_ai_agents.methods.backups import Backup, largest
 from math_ai_agents.methods.optimality_bounds import Bracket, macqueen_bracket
 from math_ai_agents.methods.reachability import first_pairs
 from math_ai_agents.progress import report_progress
+from math_ai_agents.threads import shared_out
 from math_ai_agents.worlds.pair_summary import pair_summary
 from math_ai_agents.worlds.values import Bools, Floats, Ints
 from math_ai_agents.worlds.world import World
@@ -84,6 +85,15 @@ def _modified_policy_iteration(
     backup: Backup, table: loops.Table, tolerance: float, patience: int
 ) -> Iterator[Estimate]:
     """For worlds that mix fast: sweep with one policy, then let the other actions challenge it."""
+    world = backup.world
+    outcomes_in_a_policy = len(world.probability) * world.n_states // world.n_pairs
+    with shared_out(world.n_states, outcomes_in_a_policy) as run:
+        yield from _rounds(run, backup, table, tolerance, patience)
+
+
+def _rounds(
+    run: Any, backup: Backup, table: loops.Table, tolerance: float, patience: int
+) -> Iterator[Estimate]:
     world, discount, full = backup.world, backup.discount, pair_summary(backup.world).full
     rows = _best_paying_rows(table, full)
     policy = table, full, rows, discount
@@ -91,20 +101,19 @@ def _modified_policy_iteration(
     values, best = rows[-1].copy(), np.empty(world.n_states)
     wanted, sweeps, milestone = float(np.ptp(values)) / 4, 0, (0, math.inf)
     while sweeps < patience:
-        values, best, taken = _follow(policy, backup.can_end, values, best, wanted)
+        values, best, taken = _follow(run, policy, backup.can_end, values, best, wanted)
         sweeps += taken + 4
         # No Q can have risen by more than the discounted largest rise in V, and rounding.
         growth = float(np.subtract(values, challenged, out=challenged).max())
         rise += discount * (max(growth, 0.0) if backup.can_end else growth)
         rise += backup.slack(values, best) + 4 * backup.worst_rounding * (abs(rise) + abs(growth))
-        switched = np.flatnonzero(loops.challenge(*policy, values, best, ceiling, rise))
-        loops.copy_rows(table, full, rows, switched)
+        switched = sum(run(loops.challenge, *policy, values, best, ceiling, rise))
         bracket = macqueen_bracket(backup, values, best)
         report_progress(f"sweep {sweeps}: the error is at most {bracket.error_bound:.2g}")
         yield bracket, rows[0], "modified policy iteration"
         # Values need be no more settled than the policy is, nor than the tolerance asks.
         final = max(tolerance * (1 - discount), bracket.slack / 2)
-        wanted = max(bracket.spread * len(switched) / world.n_states, final)
+        wanted = max(bracket.spread * switched / world.n_states, final)
         if sweeps >= milestone[0] + 100:
             if _sweeps_left(sweeps - milestone[0], milestone[1], bracket.spread, final) > patience:
                 return
@@ -131,7 +140,7 @@ def _best_paying_rows(table: loops.Table, full: bool) -> loops.Rows:
 
 
 def _follow(
-    policy: tuple, can_end: bool, values: Floats, after: Floats, wanted: float
+    run: Any, policy: tuple, can_end: bool, values: Floats, after: Floats, wanted: float
 ) -> tuple[Floats, Floats, int]:
     """Sweep until the changes differ by no more than `wanted`, or 50 times.
 
@@ -139,7 +148,8 @@ def _follow(
     """
     spread, earlier = math.inf, None
     for sweep in count(1):
-        least, most = loops.policy_sweep(*policy, values, after)
+        leasts, mosts = zip(*run(loops.policy_sweep, *policy, values, after), strict=True)
+        least, most = min(leasts), max(mosts)
         last_spread, spread = spread, max(most, 0) - min(least, 0) if can_end else most - least
         if spread <= wanted or sweep == 50:
             break

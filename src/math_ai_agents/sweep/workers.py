@@ -13,8 +13,8 @@ from typing import Any
 from math_ai_agents import __version__
 from math_ai_agents.core import analyze
 from math_ai_agents.errors import InputError, require_extra, shown
-from math_ai_agents.experiments.runs import thread_count
 from math_ai_agents.sweep.table import Row, flat_quantities
+from math_ai_agents.threads import thread_count
 
 
 @dataclass(frozen=True)
