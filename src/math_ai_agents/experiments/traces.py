@@ -59,9 +59,9 @@ def _newest(room: Ints, states: Ints, trace: Floats) -> tuple[Ints, Floats]:
     kept_states, kept_trace, first = np.empty_like(states), np.empty_like(trace), len(states)
     for t in range(len(states) - 1, -1, -1):
         room[states[t]] -= 1
-        if room[states[t]] >= 0:
-            first -= 1
-            kept_states[first], kept_trace[first] = states[t], trace[t]
+        # A record with no room is overwritten by the next, which is quicker than a branch.
+        kept_states[first - 1], kept_trace[first - 1] = states[t], trace[t]
+        first -= room[states[t]] >= 0
     return kept_states[first:], kept_trace[first:]
 
 
@@ -82,7 +82,7 @@ class RecentRecords:
     def watch(self, states: Ints, trace: Floats) -> None:
         """Take one chunk."""
         self._chunks.append(self._trimmed([(states, trace)]))
-        if sum(len(kept) for kept, _ in self._chunks) > 2 * len(self._chunks[0][0]):
+        if sum(len(kept) for kept, _ in self._chunks) > 8 * len(self._chunks[0][0]):
             self._records()
 
     def _records(self) -> tuple[Ints, Floats]:

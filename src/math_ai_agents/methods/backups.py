@@ -67,7 +67,7 @@ class Backup:
 
     @cached_property
     def can_end(self) -> bool:
-        return bool(self.world.terminated.any())
+        return pair_summary(self.world).can_end
 
     @cached_property
     def _cancellation(self) -> float:

@@ -34,7 +34,8 @@ def estimates(backup: Backup, tolerance: float) -> Iterator[Estimate]:
     indices = (
         each.view(np.uint32) for each in (world.first_pair, world.first_outcome, world.next_state)
     )
-    table = _frozen(*indices, world.continuation.data, backup.reward)
+    going_on = world.continuation.data if backup.can_end else world.probability
+    table = _frozen(*indices, going_on, backup.reward)
     nearby = _nearby_states(world)
     # Exact evaluation is cheap along a corridor, so there the sweeps are given less time.
     patience = min(max(6 * nearby, _PATIENCE // 6), _PATIENCE)
@@ -99,7 +100,7 @@ def _rounds(
     policy = table, full, rows, discount
     ceiling, rise, challenged = backup.reward.copy(), 0.0, np.zeros(world.n_states)
     values, best = rows[-1].copy(), np.empty(world.n_states)
-    wanted, sweeps, milestone = float(np.ptp(values)) / 4, 0, (0, math.inf)
+    wanted, sweeps, milestone = float(np.ptp(values)), 0, (0, math.inf)
     while sweeps < patience:
         values, best, taken = _follow(run, policy, backup.can_end, values, best, wanted)
         sweeps += taken + 4
@@ -113,7 +114,7 @@ def _rounds(
         yield bracket, rows[0], "modified policy iteration"
         # Values need be no more settled than the policy is, nor than the tolerance asks.
         final = max(tolerance * (1 - discount), bracket.slack / 2)
-        wanted = max(bracket.spread * switched / world.n_states, final)
+        wanted = max(3 * bracket.spread * switched / world.n_states, final)
         if sweeps >= milestone[0] + 100:
             if _sweeps_left(sweeps - milestone[0], milestone[1], bracket.spread, final) > patience:
                 return

@@ -11,10 +11,11 @@ from math_ai_agents.worlds.world import World
 
 @dataclass(frozen=True)
 class PairSummary:
-    """The rewards by pair, and whether the probabilities form a full matrix."""
+    """The rewards by pair, and the shape of the probabilities."""
 
     reward: Floats  # [pair] -> the mean reward
     reward_size: Floats  # [pair] -> the mean of |reward|, which sets the rounding in the mean
+    can_end: bool  # some outcome ends the game
     full: bool = False  # every pair is known to list every state, in order
 
 
@@ -29,12 +30,12 @@ def pair_summary(world: World) -> PairSummary:
             size = world.sum_by_pair(world.probability * np.abs(world.reward))
         else:
             size = np.abs(mean)
-        _summaries[world] = PairSummary(mean, size)
+        _summaries[world] = PairSummary(mean, size, bool(world.terminated.any()))
     return _summaries[world]
 
 
 def given_by_pair(world: World, reward: Floats) -> World:
-    """Note that a world came from a matrix of probabilities, with this reward for each pair."""
+    """Note that a world came from a matrix, in which no game ends, with this reward by pair."""
     full = len(world.probability) == world.n_pairs * world.n_states
-    _summaries[world] = PairSummary(reward, np.abs(reward), full)
+    _summaries[world] = PairSummary(reward, np.abs(reward), False, full)
     return world
