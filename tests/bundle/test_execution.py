@@ -3,15 +3,18 @@
 import errno
 import json
 import os
+import time
 
 import pytest
+from nbclient.output_widget import OutputWidget
 
 from math_ai_agents.bundle import execution, kernel, runner
 from math_ai_agents.bundle.notebook_file import read_notebook
 
 
-def execute(path):
-    return runner.run_all(runner.execute, [read_notebook(path)], 1, 60, lambda outcome: None)[0]
+def execute(path, seconds=60):
+    files = [read_notebook(path)]
+    return runner.run_all(runner.execute, files, 1, seconds, lambda outcome: None)[0]
 
 
 def test_output_that_never_arrives_is_a_failure(tmp_path, write_notebook, monkeypatch):
@@ -20,6 +23,20 @@ def test_output_that_never_arrives_is_a_failure(tmp_path, write_notebook, monkey
     assert (
         "not all of its output" in execute(write_notebook(tmp_path / "a.ipynb", mute)).problems[0]
     )
+
+
+def test_a_reply_that_comes_while_a_widget_is_answered_is_not_missed(
+    tmp_path, write_notebook, monkeypatch
+):
+    answer = OutputWidget.sync_state
+
+    def late(widget):
+        time.sleep(1)  # as on a busy machine: the cell ends meanwhile
+        answer(widget)
+
+    monkeypatch.setattr(OutputWidget, "sync_state", late)
+    cell = "import ipywidgets\nwith ipywidgets.Output():\n    print(1)"
+    assert execute(write_notebook(tmp_path / "a.ipynb", cell), seconds=20).problems == []
 
 
 def test_a_full_disk_leaves_the_notebook_whole(tmp_path, write_notebook, monkeypatch):

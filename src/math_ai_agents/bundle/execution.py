@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import zmq
 from nbclient import NotebookClient
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
@@ -142,6 +143,9 @@ class _WatchedClient(NotebookClient):
                 self._check_limits()
                 if self.kernel.exit_status() is not None:
                     raise DeadKernelError
+                # Answering an Output widget sends on this socket, which can swallow ZeroMQ's one
+                # signal that the cell's reply has come. Reading the events wakes whoever waits.
+                self.kernel.client.shell_channel.socket.get(zmq.EVENTS)
             self._check_limits()
             return task.result()
         finally:
