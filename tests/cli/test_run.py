@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from math_ai_agents import analyze
+from math_ai_agents import __version__, analyze
 
 ROOT = Path(__file__).parents[2]
 
@@ -16,8 +16,15 @@ ROOT = Path(__file__).parents[2]
 def test_help_and_list_import_no_numerics(command):
     line = [sys.executable, "-X", "importtime", "-m", "math_ai_agents", command]
     done = subprocess.run(line, capture_output=True, text=True, check=True)
-    assert "numpy" not in done.stderr and "pydantic" not in done.stderr
+    imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
+    assert "math_ai_agents.cli" in imported
+    assert not imported & {"numpy", "scipy", "numba", "matplotlib", "duckdb", "gymnasium"}
+    assert "math_ai_agents.inputs" not in imported  # which every chapter needs
     assert ("td-prediction" if command == "list" else "audit") in done.stdout
+
+
+def test_version(run_maa):
+    assert run_maa("--version") == (0, f"maa-lab {__version__}\n", "")
 
 
 def test_json_is_the_report_alone(run_maa):
