@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -35,6 +36,14 @@ def test_an_upgrade_touches_only_what_the_reader_did_not(tmp_path):
     assert copy_files(release, tmp_path, "test").kept == ["edited", "theirs"]
     mine = dict.fromkeys(["edited", "theirs", "dropped-but-edited"], b"mine")
     assert files_under(tmp_path, ".") == release | mine and not (tmp_path / "old").exists()
+
+
+def test_a_workspace_of_format_one_still_opens_and_upgrades(tmp_path):
+    folder = shutil.copytree(ROOT / "tests" / "stored" / "workspace-1", tmp_path / "workspace")
+    assert read_manifest(folder)["chapters"][0]["slug"] == "value-iteration"
+    copied = lay_out_workspace(folder)
+    assert copied.updated == ["lab-manifest.json", "solutions/ch01.md"]
+    assert copied.kept == ["solutions/ch02.md"]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege on Windows")

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -11,7 +12,8 @@ import polars
 import psutil
 import pytest
 
-from math_ai_agents import analyze
+from math_ai_agents import InputError, analyze
+from math_ai_agents.sweep.journal import Journal
 from math_ai_agents.sweep.table import table_bytes
 from math_ai_agents.sweep.workers import Job, on_local_cores
 
@@ -48,6 +50,16 @@ def test_a_grid_fails_in_part_grows_and_never_loses_work(run_maa):
     Path("t.csv").write_text("my notes")
     assert sweep("0.1,0.2,0.3")[0] == 2
     assert Path("t.csv").read_text() == "my notes"
+
+
+def test_a_sweep_of_format_one_still_opens_whole():
+    shutil.copytree(Path(__file__).parents[1] / "stored" / "sweep-1", ".", dirs_exist_ok=True)
+    journal = Journal(Path("t.csv"), Path("t.svg"))
+    kept = sorted(result["envelope_bound"] for result in journal.results.values())
+    assert kept == [float(row["envelope_bound"]) for row in rows_of("t.csv")]
+    journal.refuse_to_lose(list(journal.results))  # it knows the table for its own
+    with pytest.raises(InputError, match="2 finished rows"):
+        journal.refuse_to_lose([])
 
 
 def test_a_killed_sweep_leaves_no_worker_and_resumes(run_maa):
