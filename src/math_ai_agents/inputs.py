@@ -86,6 +86,12 @@ class Inputs(BaseModel):
             if name not in cls.model_fields:
                 raise InputError(f"Unknown input {shown(name)}. {nearest(name, cls.model_fields)}")
 
+    def refuse_with_a_log(self, *names: str) -> None:
+        """Refuse those of these fields that were given: they say how to play a world."""
+        for name in names:
+            if name in self.model_fields_set:
+                raise InputError(f"{name}: leave this out with a log, which is one fixed run.")
+
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
         """Checked inputs, or an InputError that lists what is wrong."""

@@ -63,9 +63,8 @@ class TDInputs(Inputs):
     def _one_source(self) -> Self:
         if (self.world is None) == (self.log is None):
             raise InputError("Give exactly one of `world` and `log`.")
-        for name in ("policy", "episodes", "runs"):
-            if self.log is not None and name in self.model_fields_set:
-                raise InputError(f"{name}: leave this out with a log, which is one fixed run.")
+        if self.log is not None:
+            self.refuse_with_a_log("policy", "episodes", "runs")
         return self
 
 

@@ -214,12 +214,11 @@ def _interpretation(scores: Scores, inputs: NetworkInputs) -> list[str]:
             f"On average {scores.how_many(UNSEEN)} of the {reachable:,} reachable states go "
             f"unseen. The network's error on them is {compared(UNSEEN)}."
         )
-        parts = [
-            f"{error(group)} on the {scores.how_many(group)} {kind}"
+        verdict += [
+            f"It is {error(group)} on those {kind}: {scores.how_many(group)} in an average run."
             for group, kind in KINDS.items()
             if scored(group)
         ]
-        verdict.append(f"It is {', and '.join(parts)}.")
     if unpaid and scores.task.largest_value:
         verdict.append(f"In {unpaid:,} of {len(runs):,} runs no recorded step paid anything.")
     seen = f"On seen states the network's error is {compared(SEEN)}." if scored(SEEN) else ""

@@ -83,9 +83,7 @@ class OffPolicyInputs(Inputs):
             if self.world is None or self.behaviour is None:
                 raise InputError("Give a `log`, or a `world` and the `behaviour` that plays in it.")
             return self
-        for name in ("episodes", "runs", "seed"):
-            if name in self.model_fields_set:
-                raise InputError(f"{name}: leave this out with a log, which is one fixed run.")
+        self.refuse_with_a_log("episodes", "runs", "seed")
         if self.behaviour is None and not self.log.has_action_probability:
             raise InputError(
                 "log: it has no column 'action_probability', so its steps cannot be reweighted. "

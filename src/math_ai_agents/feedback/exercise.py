@@ -76,13 +76,16 @@ class Task:
     """Numbers agree within this, absolutely or relatively."""
 
 
+Judge = Callable[[Any, Mapping[str, Any]], tuple[bool | None, str]]
+
+
 @dataclass(frozen=True)
 class Prediction:
     """A question that the learner answers before running anything."""
 
     name: str
     question: str
-    judge: Callable[[Any, Mapping[str, Any]], tuple[bool | None, str]]
+    judge: Judge
     """From the answer and the quantities of the chapter's run: whether the answer is right (None
     if it cannot be read), and what happened."""
 
@@ -102,7 +105,15 @@ class Exercise:
     A test holds its quantities to those of `analyze`."""
 
 
-def yes_or_no(answer: Any) -> bool | None:
-    """A prediction that should be True or False, also when typed as a word; None if neither."""
+def true_or_false(fact: Callable[[Mapping[str, Any]], tuple[bool, str]]) -> Judge:
+    """The judge of a yes-or-no question, from `fact(quantities)`: the truth, and what happened."""
     words = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-    return words.get(str(answer).strip().lower())
+
+    def judge(answer: Any, quantities: Mapping[str, Any]) -> tuple[bool | None, str]:
+        said = words.get(str(answer).strip().lower())
+        if said is None:
+            return None, "Answer True or False."
+        truth, happened = fact(quantities)
+        return said == truth, happened
+
+    return judge

@@ -11,7 +11,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 Outcome = tuple[float, int, float, bool]
@@ -287,14 +287,12 @@ BEST_ACTIONS = Task(
 )
 
 
-def _jump_is_always_best(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said = yes_or_no(answer)
-    if said is None:
-        return None, "Answer True or False."
+@true_or_false
+def _jump_is_always_best(run: Mapping[str, Any]) -> tuple[bool, str]:
     best = zip(run["states"], run["optimal_actions"], strict=True)
     safe = [str(state) for state, actions in best if actions and "JUMP" not in actions]
     happened = f"THRUST is better in these states: {', '.join(safe) or 'none'}."
-    return said == (not safe), f"{happened} Near the goal, a JUMP has little to gain."
+    return not safe, f"{happened} Near the goal, a JUMP has little to gain."
 
 
 def _start_value(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:

@@ -12,7 +12,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 
@@ -90,21 +90,19 @@ def _layers(result: Any) -> dict[str, Any]:
     return {"w1": w1, "w2": w2}
 
 
-def _seen_states(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said, seen = yes_or_no(answer), run["errors"][0]
-    if said is None:
-        return None, "Answer True or False."
-    return said == (seen["network"] < seen["table"]), (
+@true_or_false
+def _seen_states(run: Mapping[str, Any]) -> tuple[bool, str]:
+    seen = run["errors"][0]
+    return seen["network"] < seen["table"], (
         f"On seen states the network's error is {seen['network']:.3f}, and the table's "
         f"{seen['table']:.3f}. A table believes each state's one or two samples completely."
     )
 
 
-def _unseen_states(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said, (seen, unseen) = yes_or_no(answer), (row["network"] for row in run["errors"][:2])
-    if said is None:
-        return None, "Answer True or False."
-    return said == (unseen > 2 * seen), (
+@true_or_false
+def _unseen_states(run: Mapping[str, Any]) -> tuple[bool, str]:
+    seen, unseen = (row["network"] for row in run["errors"][:2])
+    return unseen > 2 * seen, (
         f"It is {unseen:.3f} against {seen:.3f}. Most unseen states lie between seen ones."
     )
 

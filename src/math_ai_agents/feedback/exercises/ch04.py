@@ -11,7 +11,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 Step = tuple[int, float, int, bool]
@@ -163,11 +163,10 @@ def _errors(run: Mapping[str, Any]) -> dict[str, float]:
     return {row["schedule"]: row["rms_error"] for row in run["schedules"]}
 
 
-def _harmonic_wins(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said, errors = yes_or_no(answer), _errors(run)
-    if said is None:
-        return None, "Answer True or False."
-    return said == (errors["harmonic"] < errors["constant"]), (
+@true_or_false
+def _harmonic_wins(run: Mapping[str, Any]) -> tuple[bool, str]:
+    errors = _errors(run)
+    return errors["harmonic"] < errors["constant"], (
         f"1/n ends at {errors['harmonic']:.3f} and the constant step at {errors['constant']:.3f}. "
         "An average keeps the early targets, which were built on wrong guesses."
     )

@@ -11,7 +11,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 Game = tuple[Sequence[int], Sequence[float]]
@@ -113,10 +113,10 @@ def _best_lookahead(answer: Any, found: Mapping[str, Any]) -> tuple[bool | None,
     return right, f"The errors were {listed}. Short targets are biased, and long ones are noisy."
 
 
-def _batch(answer: Any, found: Mapping[str, Any]) -> tuple[bool | None, str]:
+@true_or_false
+def _batch(found: Mapping[str, Any]) -> tuple[bool, str]:
     td, monte_carlo = (found[f"batch_{name}_error"]["estimate"] for name in ("td", "monte_carlo"))
-    said = yes_or_no(answer)
-    return None if said is None else said == (monte_carlo < td), (
+    return monte_carlo < td, (
         f"TD(0) settled {td:.3f} from the truth, and Monte Carlo {monte_carlo:.3f}. TD pools all "
         "the games that pass through a state's successors, and not only those through the state."
     )

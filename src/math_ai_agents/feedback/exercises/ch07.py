@@ -11,7 +11,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 
@@ -148,14 +148,10 @@ def _least(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
     return said == run["best_method"], f"The mean regrets are: {bills}."
 
 
-def _greedy_finds_it(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said = yes_or_no(answer)
-    if said is None:
-        return None, "Answer True or False."
+@true_or_false
+def _greedy_finds_it(run: Mapping[str, Any]) -> tuple[bool, str]:
     share = next(row["late_best_share"] for row in run["methods"] if row["method"] == "greedy")
-    return said == (share > 0.5), (
-        f"It does in {share:.0%} of runs. It stays with the first arm that pays."
-    )
+    return share > 0.5, f"It does in {share:.0%} of runs. It stays with the first arm that pays."
 
 
 EXERCISE = Exercise(

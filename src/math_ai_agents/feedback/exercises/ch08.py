@@ -11,7 +11,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 Episode = Sequence[tuple[float, float, float]]
@@ -166,11 +166,10 @@ def _least_error(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]
     return errors[said] == min(errors.values()), f"The root-mean-square errors are: {listed}."
 
 
-def _above_half(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said, size = yes_or_no(answer), run["effective_sample_size"]
-    if said is None:
-        return None, "Answer True or False."
-    return said == (size > 500), f"It is about {size:.0f}: one mismatch zeroes a whole game."
+@true_or_false
+def _above_half(run: Mapping[str, Any]) -> tuple[bool, str]:
+    size = run["effective_sample_size"]
+    return size > 500, f"It is about {size:.0f}: one mismatch zeroes a whole game."
 
 
 EXERCISE = Exercise(

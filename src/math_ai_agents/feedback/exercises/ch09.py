@@ -13,7 +13,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 
@@ -59,18 +59,16 @@ def _probe(*arguments: Any, **options: Any) -> Probe:
     return call(*(np.array(a, float) if isinstance(a, list) else a for a in arguments), **options)
 
 
-def _at_a_lower_discount(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said, threshold = yes_or_no(answer), run["diverges_above_discount"]
-    if said is None:
-        return None, "Answer True or False."
-    return said == (threshold < 0.9), f"It diverges at every discount above {threshold:.3f}."
+@true_or_false
+def _at_a_lower_discount(run: Mapping[str, Any]) -> tuple[bool, str]:
+    threshold = run["diverges_above_discount"]
+    return threshold < 0.9, f"It diverges at every discount above {threshold:.3f}."
 
 
-def _with_exact_fits(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said, growth = yes_or_no(answer), run["fitted_iteration_growth"]
-    if said is None:
-        return None, "Answer True or False."
-    return said == (growth > 1), (
+@true_or_false
+def _with_exact_fits(run: Mapping[str, Any]) -> tuple[bool, str]:
+    growth = run["fitted_iteration_growth"]
+    return growth > 1, (
         f"Each sweep multiplies the error by {growth:.2f}. Eight weights fit any seven values, so "
         "an exact fit behaves like a table."
     )

@@ -13,7 +13,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 
@@ -64,11 +64,10 @@ def _quietest(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
     return _letters(answer) == _letters(least), f"The variances are {measured}."
 
 
-def _all_improve(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said, worst = yes_or_no(answer), min(run["learners"], key=lambda row: row["median_value"])
-    if said is None:
-        return None, "Answer True or False."
-    return said == (worst["median_value"] > run["start_value"]), (
+@true_or_false
+def _all_improve(run: Mapping[str, Any]) -> tuple[bool, str]:
+    worst = min(run["learners"], key=lambda row: row["median_value"])
+    return worst["median_value"] > run["start_value"], (
         f"From {run['start_value']:.0f}, {worst['learner']} ends at {worst['median_value']:.0f}. "
         "A critic that cannot tell the cells apart always pushes the actor to the right."
     )

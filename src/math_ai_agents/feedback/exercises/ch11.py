@@ -13,7 +13,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 
@@ -151,19 +151,17 @@ PLAN = Task(
 )
 
 
-def _always_grows(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said, counts = yes_or_no(answer), run["vector_counts"]
-    if said is None:
-        return None, "Answer True or False."
+@true_or_false
+def _always_grows(run: Mapping[str, Any]) -> tuple[bool, str]:
+    counts = run["vector_counts"]
     grows = all(fewer < more for fewer, more in pairwise(counts))
-    return said == grows, f"The counts are {', '.join(map(str, counts))}."
+    return grows, f"The counts are {', '.join(map(str, counts))}."
 
 
-def _profit(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said, value = yes_or_no(answer), run["memoryless_value"]
-    if said is None:
-        return None, "Answer True or False."
-    return said == (value > 0), (
+@true_or_false
+def _profit(run: Mapping[str, Any]) -> tuple[bool, str]:
+    value = run["memoryless_value"]
+    return value > 0, (
         f"The best rule found earns {value:.2f}. One growl is never enough to open a door on."
     )
 

@@ -10,7 +10,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 Step = tuple[int, int, float, int, bool]
@@ -82,18 +82,20 @@ def look_ahead(
     return search(state, depth + ("wrong-depth:deeper" in on) - ("wrong-depth:shallower" in on))
 
 
-def _uses_shortcut(answer: Any, found: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said, agent = yes_or_no(answer), found["agents"][0]
-    return None if said is None else said == (agent["optimal_share"] > 0.5), (
+@true_or_false
+def _uses_shortcut(found: Mapping[str, Any]) -> tuple[bool, str]:
+    agent = found["agents"][0]
+    return agent["optimal_share"] > 0.5, (
         f"It did in {agent['optimal_share']:.0%} of the runs. Its model says that the way is shut, "
         "so planning steers it away from the one real step that would correct the model."
     )
 
 
-def _overstates(answer: Any, found: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said, agent = yes_or_no(answer), found["agents"][0]
+@true_or_false
+def _overstates(found: Mapping[str, Any]) -> tuple[bool, str]:
+    agent = found["agents"][0]
     believed, real = agent["believed_value"], agent["real_value"]
-    return None if said is None else said == (believed > real + 1e-6), (
+    return believed > real + 1e-6, (
         f"It promises {believed:.3f} and earns {real:.3f}, where {found['optimal_value']:.3f} is "
         "possible. Its model is right all along its own route, so nothing warns it."
     )

@@ -12,7 +12,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 Step = tuple[int, str, float, int, bool]
@@ -212,23 +212,19 @@ PESSIMISTIC_VALUE = Task(
 )
 
 
-def _promises_too_much(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    if (said := yes_or_no(answer)) is None:
-        return None, "Answer True or False."
+@true_or_false
+def _promises_too_much(run: Mapping[str, Any]) -> tuple[bool, str]:
     first = run["optimism"][0]
-    return said == (first["gap"] > 0), (
+    return first["gap"] > 0, (
         f"On average it promises {first['promised']:.3f} and earns {first['earned']:.3f}. Planning "
         "picks the rows that were lucky."
     )
 
 
-def _weissman_is_useful(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    if (said := yes_or_no(answer)) is None:
-        return None, "Answer True or False."
+@true_or_false
+def _weissman_is_useful(run: Mapping[str, Any]) -> tuple[bool, str]:
     bound = run["weissman_bound"]
-    return said == (
-        bound < 1
-    ), f"It is ± {bound:.2f}, for a value of {run['true_start_value']:.2f}."
+    return bound < 1, f"It is ± {bound:.2f}, for a value of {run['true_start_value']:.2f}."
 
 
 EXERCISE = Exercise(

@@ -12,7 +12,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 Row = Sequence[float]
@@ -245,12 +245,10 @@ HIGHEST_MEAN = Task(
 )
 
 
-def _finite_is_tighter(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said = yes_or_no(answer)
-    if said is None:
-        return None, "Answer True or False."
+@true_or_false
+def _finite_is_tighter(run: Mapping[str, Any]) -> tuple[bool, str]:
     finite, discounted = run["finite_horizon_bound"], run["discounted_infinite_bound"]
-    return said == (finite < discounted), (
+    return finite < discounted, (
         f"It is {finite:.3g} against {discounted:.3g}. It ignores γ, and so keeps growing."
     )
 

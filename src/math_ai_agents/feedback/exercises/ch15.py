@@ -10,7 +10,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 Numbers = Sequence[float]
@@ -223,22 +223,18 @@ SURELY_BEST = Task(
 )
 
 
-def _equation_certifies(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said = yes_or_no(answer)
-    if said is None:
-        return None, "Answer True or False."
+@true_or_false
+def _equation_certifies(run: Mapping[str, Any]) -> tuple[bool, str]:
     widest = max(gap for gap in run["action_gap"] if gap is not None)
-    return said == (widest > run["required_gap"]), (
+    return widest > run["required_gap"], (
         f"It asks for a gap above {run['required_gap']:.3g}, and the widest is {widest:.3g}."
     )
 
 
-def _any_flips(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said = yes_or_no(answer)
-    if said is None:
-        return None, "Answer True or False."
+@true_or_false
+def _any_flips(run: Mapping[str, Any]) -> tuple[bool, str]:
     flips = len(run["flipped_states"])
-    return said == (flips > 0), f"It is wrong at {flips} states. Unproven does not mean wrong."
+    return flips > 0, f"It is wrong at {flips} states. Unproven does not mean wrong."
 
 
 EXERCISE = Exercise(

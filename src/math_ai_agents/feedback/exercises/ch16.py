@@ -11,7 +11,7 @@ from math_ai_agents.feedback.exercise import (
     Switches,
     Task,
     call,
-    yes_or_no,
+    true_or_false,
 )
 
 Bounds = Mapping[str, tuple[float, float]]
@@ -193,21 +193,19 @@ WIDEN = Task(
 )
 
 
-def _all_certified(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    if (said := yes_or_no(answer)) is None:
-        return None, "Answer True or False."
+@true_or_false
+def _all_certified(run: Mapping[str, Any]) -> tuple[bool, str]:
     open_states = [each["state"] for each in run["decisions"] if not each["certified"]]
-    return said == (not open_states), (
+    return not open_states, (
         f"These are undecided: {', '.join(open_states) or 'none'}. A certificate needs a gap "
         "between the actions, as well as data."
     )
 
 
-def _simulator_is_safe(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    if (said := yes_or_no(answer)) is None:
-        return None, "Answer True or False."
+@true_or_false
+def _simulator_is_safe(run: Mapping[str, Any]) -> tuple[bool, str]:
     model = run["model"]
-    return said == bool(model["policy_safe"]), (
+    return bool(model["policy_safe"]), (
         f"It promises {model['promised_value']:.2f}, and the log shows that it is worth at most "
         f"{model['policy_value']['upper']:.2f}."
     )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from statistics import pstdev
 from typing import Any
 
-from math_ai_agents.feedback.exercise import Prediction, yes_or_no
+from math_ai_agents.feedback.exercise import Prediction, true_or_false
 from math_ai_agents.feedback.exercises.ch02.hop import hop
 from math_ai_agents.feedback.exercises.ch02.td_prediction import GOAL
 
@@ -42,14 +42,13 @@ def reference_run() -> dict[str, Any]:
     }
 
 
-def _reaches_zero(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    said, vanished = yes_or_no(answer), run["worst_error"] < ZERO
-    if said is None:
-        return None, "Answer True or False."
+@true_or_false
+def _reaches_zero(run: Mapping[str, Any]) -> tuple[bool, str]:
+    vanished = run["worst_error"] < ZERO
     happened = f"At the end of the reference run the worst error is {run['worst_error']:.3f}."
     if not vanished:
         happened += " However long it runs, each new sample moves a value by a fixed share."
-    return said == vanished, happened
+    return vanished, happened
 
 
 def _worst_state(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
