@@ -126,3 +126,41 @@ def test_the_table_never_replaces_a_submission(tmp_path):
     first.write_text("# a week's work")
     assert maa_check(2, "--csv", first, RIGHT) == 2
     assert first.read_text() == "# a week's work"
+
+
+def test_a_folder_is_a_class(run_maa, tmp_path):
+    assert run_maa("check", 2, tmp_path)[0] == 2
+    for name in ("b.py", "a.py", "notes.txt"):
+        (tmp_path / name).write_bytes(RIGHT.read_bytes())
+    status, out, _ = run_maa("check", 2, tmp_path, "--json")
+    assert status == 0 and [Path(each["file"]).name for each in json.loads(out)] == ["a.py", "b.py"]
+
+
+@pytest.mark.parametrize(
+    ("right", "slip", "named"),
+    [
+        ("V[s] += alpha * (G - V[s])", "V[s] += alpha * G - V[s] / 2", {"unrecognised"}),
+        ("V[s] += alpha * (G - V[s])", "V[s] + alpha * (G - V[s])", {"never-learns"}),
+        ("while not done", "while done", {"never-learns"}),
+        ("    return V", "        return V", {"one-game-only"}),
+        ("s, done = 0, False", "s, done, V = 0, False, [0.0] * 11", {"table-reset"}),
+        ("G = r if done", "G = 0 if done", {"skips-last-step"}),
+        ("return V", "return [V]", {"unrecognised"}),
+        ("return V", "return V[:10] + [float('nan')]", {"unrecognised"}),
+    ],
+)
+def test_one_slip_is_not_taken_for_other_mistakes(tmp_path, right, slip, named):
+    source = """
+def td_prediction(step, policy, episodes, alpha, gamma):
+    V = [0.0] * 11
+    for _ in range(episodes):
+        s, done = 0, False
+        while not done:
+            n, r, done = step(s, policy[s])
+            G = r if done else r + gamma * V[n]
+            V[s] += alpha * (G - V[s])
+            s = n
+    return V
+"""
+    (tmp_path / "my.py").write_text(source.replace(right, slip))
+    assert {each["id"] for each in check(2, tmp_path / "my.py")["tasks"][1]["mistakes"]} == named

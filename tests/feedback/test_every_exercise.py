@@ -142,3 +142,6 @@ def test_independently_written_submissions(name):
         else:
             found = {mistake["id"] for task in feedback["tasks"] for mistake in task["mistakes"]}
             assert found - {"not-attempted"} == set(ids.split("+")), str(feedback)
+            catalogue = (each for task in find_exercise(name).tasks for each in task.mistakes)
+            unearned = {each.praise for each in catalogue if each.id in found}
+            assert not unearned.intersection(feedback["strengths"])

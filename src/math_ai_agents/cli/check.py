@@ -13,7 +13,9 @@ from math_ai_agents.files import write_file
 
 def check(
     chapter: Annotated[str, typer.Argument(help="The chapter's number.")],
-    files: Annotated[list[str], typer.Argument(help="Filled-in copies of exercises/chNN.py.")],
+    files: Annotated[
+        list[str], typer.Argument(help="Filled-in copies of exercises/chNN.py, or folders of them.")
+    ],
     as_json: Annotated[bool, typer.Option("--json", help="Print the feedback as JSON.")] = False,
     csv: Annotated[Path | None, typer.Option(help="Write a row of grades for each file.")] = None,
     jobs: Annotated[
@@ -30,6 +32,7 @@ def check(
     from math_ai_agents.feedback.wording import class_summary, grades_csv
 
     exercise = find_exercise(chapter)
+    files = [file for name in files for file in _python_files(name)]
     submissions = [from_file(file) for file in files]
     # `--csv submissions/*.py`, with the table's name forgotten, must not replace someone's work.
     if csv and (csv.suffix.lower() in (".py", ".ipynb") or _is_among(csv, files)):
@@ -42,6 +45,15 @@ def check(
         write_file(csv, grades_csv(results))
     if not all(feedback.passed for feedback in results):
         raise typer.Exit(1)
+
+
+def _python_files(name: str) -> list[str]:
+    if not Path(name).is_dir():
+        return [name]
+    found = sorted(str(path) for path in Path(name).glob("[!.]*.py") if path.is_file())
+    if not found:
+        raise InputError(f"The folder {name} holds no .py file.")
+    return found
 
 
 def _is_among(path: Path, files: list[str]) -> bool:

@@ -120,22 +120,24 @@ def check_all(
 
 
 def _feedback(exercise: Exercise, submission: Submission, found: Observations) -> Feedback:
-    tasks, strengths = [], []
+    tasks: list[dict[str, Any]] = []
+    strengths: list[tuple[str, str]] = []
     for task in exercise.tasks:
         if found.unloadable and task.name not in found.tasks:
             diagnosis = _unloadable(found.unloadable)
         else:
             diagnosis = diagnose(task, found.tasks[task.name])
-        strengths += diagnosis.strengths
+        strengths += diagnosis.strengths.items()
         mistakes = [asdict(each) | {"message": message(each)} for each in diagnosis.findings]
         tasks.append({"name": task.name, "status": _status(diagnosis), "mistakes": mistakes})
+    made = {mistake["id"] for task in tasks for mistake in task["mistakes"]}
     return Feedback(
         file=submission.name,
         chapter=exercise.chapter,
         title=exercise.title,
         passed=all(task["status"] == "passed" for task in tasks),
         tasks=tasks,
-        strengths=list(dict.fromkeys(strengths)),
+        strengths=list(dict.fromkeys(text for avoided, text in strengths if avoided not in made)),
         predictions=_verdicts(exercise, found.predictions),
     )
 
@@ -144,7 +146,7 @@ def _unloadable(failure: Failure) -> Diagnosis:
     reason = f"No task could be tried, because your code {failure.text.rstrip('.')}."
     if failure.kind == "timeout" or failure.error in ("SystemExit", "NotImplementedError"):
         reason += ' Put your own experiments under `if __name__ == "__main__":`, which is skipped.'
-    return Diagnosis([Finding(failure.kind, reason)], [])
+    return Diagnosis([Finding(failure.kind, reason)], {})
 
 
 def _status(diagnosis: Diagnosis) -> str:

@@ -7,6 +7,7 @@ from math_ai_agents.errors import printable
 from math_ai_agents.feedback.observing import Failure
 
 SHORT = 64  # characters: a result this short is quoted whole
+DUST = 1e-14  # what rounding leaves of a 0
 
 
 def agree(seen: Any, expected: Any, tolerance: float) -> bool:
@@ -30,6 +31,14 @@ def agree(seen: Any, expected: Any, tolerance: float) -> bool:
     return seen == expected
 
 
+def numbers_in(value: Any) -> list[float]:
+    """Every number in an observation, however deep. True and False are not counted."""
+    if isinstance(value, list | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return [number for item in items for number in numbers_in(item)]
+    return [value] if type(value) in (int, float) else []
+
+
 def departure(seen: Any, right: Any, tolerance: float, place: str = "") -> tuple[str, str]:
     """The learner's result and the right one, narrowed to where they first differ."""
     if max(len(written(seen)), len(written(right))) > SHORT:
@@ -50,7 +59,7 @@ def departure(seen: Any, right: Any, tolerance: float, place: str = "") -> tuple
 def written(value: Any) -> str:
     """An observation as text, with enough digits to show a difference and no more."""
     if isinstance(value, float):
-        return f"{value:.7g}"
+        return f"{value:.7g}" if not abs(value) < DUST else "0"
     if isinstance(value, list):
         return f"[{', '.join(map(written, value))}]"
     if isinstance(value, dict):

@@ -2,20 +2,23 @@
 
 A *theory* is a set of switches for the task's implementation. Run on the probes, it says what a
 learner who made those mistakes would show. The simplest theory that fits everything is the
-diagnosis. If none does, the one that fits most is taken, and the rest is `unrecognised`.
+diagnosis. If none does, only mistakes that are well borne out are named, and the rest is
+`unrecognised`.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import combinations, product
 from typing import Any
 
-from math_ai_agents.feedback.comparing import SHORT, agree, departure, written
+from math_ai_agents.feedback.comparing import SHORT, agree, departure, numbers_in, written
 from math_ai_agents.feedback.exercise import Mistake, Switches, Task
 from math_ai_agents.feedback.observing import Failure, observe
 
 MOST_MISTAKES = 3  # in one function
+BORNE_OUT = 0.75  # the share of the places where a mistake would show that must show it
 RIGHT: Switches = frozenset()
 
 # A probe's index and, if it observes a dict, one of its keys.
@@ -46,7 +49,7 @@ class Diagnosis:
     """A task's mistakes, the most important first, and what it did well."""
 
     findings: list[Finding]
-    strengths: list[str]
+    strengths: dict[str, str]  # by the mistake that was avoided
 
 
 def forms(mistake: Mistake) -> list[Switches]:
@@ -86,10 +89,10 @@ def diagnose(task: Task, seen: Sequence[Any]) -> Diagnosis:
     failures = [each for each in seen if isinstance(each, Failure)]
     if unwritten := [each for each in failures if each.kind == "not-attempted"]:
         reason = f"`{task.name}` {unwritten[0].text}. Take your time, and check again when ready."
-        return Diagnosis([Finding("not-attempted", reason)], [])
+        return Diagnosis([Finding("not-attempted", reason)], {})
     evidence = _Evidence(task, seen)
     if len(failures) == len(seen):
-        return Diagnosis(evidence.leftovers(evidence.parts, RIGHT), [])
+        return Diagnosis(evidence.leftovers(evidence.parts, RIGHT), {})
 
     theory = evidence.exact_theory()
     if theory is None:
@@ -98,23 +101,23 @@ def diagnose(task: Task, seen: Sequence[Any]) -> Diagnosis:
     signed = [
         mistake
         for mistake in task.mistakes
-        if unexplained and not failures and _shows_sign(mistake, seen)
+        if unexplained and evidence.well_formed() and _shows_sign(mistake, seen)
     ]
     if alone := [mistake for mistake in signed if mistake.alone]:
-        return Diagnosis([evidence.finding(alone[0], RIGHT)], [])
+        return Diagnosis([evidence.finding(alone[0], RIGHT)], {})
     named = [each for each in task.mistakes if each.id in theory or each in signed]
     findings = [evidence.finding(mistake, theory) for mistake in named]
     if not signed:
         findings = evidence.leftovers(unexplained, theory) + findings
         findings.sort(key=lambda finding: finding.id == "unrecognised")
-    strengths = [
-        mistake.praise
+    strengths = {
+        mistake.id: mistake.praise
         for mistake in task.mistakes
         if mistake.praise
         and mistake not in named
         and not any(each.alone for each in named)
         and evidence.rules_out(mistake, theory)
-    ]
+    }
     return Diagnosis(findings, strengths)
 
 
@@ -123,6 +126,10 @@ def _shows_sign(mistake: Mistake, seen: Sequence[Any]) -> bool:
         return mistake.sign is not None and mistake.sign(seen)
     except (TypeError, ValueError, LookupError):  # a result of the wrong shape shows no sign
         return False
+
+
+def _switches_of(mistake: Mistake, theory: Switches) -> Switches:
+    return frozenset(each for each in theory if each.partition(":")[0] == mistake.id)
 
 
 def _pick(observation: Any, key: str | None) -> Any:
@@ -147,6 +154,11 @@ class _Evidence:
         seen = _pick(self.seen[part[0]], part[1])
         return agree(seen, self.predicted(theory, part), self.task.tolerance)
 
+    def well_formed(self) -> bool:
+        """Whether every probe gave a result, with no NaN in it."""
+        failed = any(isinstance(each, Failure) for each in self.seen)
+        return not failed and all(map(math.isfinite, numbers_in(list(self.seen))))
+
     def style(self, theory: Switches) -> Switches:
         """The right solution in the same style as the theory."""
         return theory.intersection(self.task.styles)
@@ -165,18 +177,53 @@ class _Evidence:
         return None
 
     def closest_theory(self) -> Switches:
-        """The simplest of the theories that fit most, among those that spoil nothing right."""
+        """The simplest of the theories that fit most, among those whose every mistake is borne out.
+
+        Some known mistake will always match a few parts by luck, most often where both give 0.
+        """
 
         def fitted(theory: Switches) -> int:
             return sum(self.fits(theory, part) for part in self.parts)
 
-        right = max(theories(self.task, 0), key=fitted)
-        sound = [part for part in self.parts if self.fits(right, part)]
-        candidates = [right, *theories(self.task, 1), *theories(self.task, 2)]
-        return max(
-            (each for each in candidates if all(self.fits(each, part) for part in sound)),
-            key=fitted,
+        candidates = [each for count in range(3) for each in theories(self.task, count)]
+        ranked = sorted(candidates, key=fitted, reverse=True)
+        return next(
+            theory
+            for theory in ranked
+            if all(self.bears_out(each, theory) for each in self.task.mistakes if each.id in theory)
         )
+
+    def telling(self, theory: Switches, rival: Switches) -> list[Part]:
+        """The parts on which two theories differ."""
+        return [
+            part
+            for part in self.parts
+            if not agree(
+                self.predicted(theory, part), self.predicted(rival, part), self.task.tolerance
+            )
+        ]
+
+    def bears_out(self, mistake: Mistake, theory: Switches) -> bool:
+        """Whether the learner shows this mistake nearly everywhere that it would show.
+
+        An unknown mistake may cover most of those places. Then two results that only this one
+        gives will do, if it is never plainly absent.
+        """
+        without = theory - _switches_of(mistake, theory)
+        telling = self.telling(theory, without)
+        shown = [part for part in telling if self.fits(theory, part)]
+        if shown and len(shown) >= BORNE_OUT * len(telling):
+            return True
+        if any(self.fits(without, part) for part in telling):
+            return False
+        rivals = [each for each in theories(self.task, 1) if mistake.id not in each]
+        marks = [
+            part
+            for part in shown
+            if any(numbers_in(self.predicted(theory, part)))
+            and not any(self.fits(rival, part) for rival in rivals)
+        ]
+        return len(marks) >= 2
 
     def unexplained(self, theory: Switches) -> list[Part]:
         """The parts that fit neither the theory nor its mistakes in any other form."""
@@ -187,20 +234,13 @@ class _Evidence:
 
     def rules_out(self, mistake: Mistake, theory: Switches) -> bool:
         """Whether the learner follows the theory wherever adding the mistake would show."""
-        rival = theory | forms(mistake)[0]
-        telling = [
-            part
-            for part in self.parts
-            if not agree(
-                self.predicted(theory, part), self.predicted(rival, part), self.task.tolerance
-            )
-        ]
+        telling = self.telling(theory, theory | forms(mistake)[0])
         return bool(telling) and all(self.fits(theory, part) for part in telling)
 
     def finding(self, mistake: Mistake, theory: Switches) -> Finding:
         """The mistake, with the first input that shows it, apart from the others if one does."""
         style = self.style(theory)
-        own = frozenset(each for each in theory if each.partition(":")[0] == mistake.id)
+        own = _switches_of(mistake, theory)
         part = min(
             self.parts,
             key=lambda part: (

@@ -19,7 +19,8 @@ Model = Sequence[Mapping[str, Sequence[Outcome]]]
 
 MISFIRES = {"three": 3, "one": 1, "stays": 0, "restart": 10}
 TOLERANCE = 1e-9
-MOST_SWEEPS = 60  # enough for every probe; a wrong solution's values may grow without end
+SLOW_VALUE = 0.05 / (1 - 0.95 * 0.95)  # of the last probe, which takes some 170 sweeps
+MOST_SWEEPS = 450  # enough for every probe; a wrong solution's values may grow without end
 
 
 def outcomes(on: Switches, state: int, action: str) -> list[Outcome]:
@@ -60,7 +61,7 @@ def value_iteration(on: Switches, model: Model, gamma: float, tolerance: float) 
     values = [0.0 if actions else goal for actions in model]
     in_place = "in-place" in on or "one-sweep:aliased" in on
     order = range(len(model))[:: -1 if "backwards" in on else 1]
-    for _ in range(MOST_SWEEPS):
+    for _ in range(100 if "stops-too-soon" in on else MOST_SWEEPS):
         old = list(values)
         for state in order:
             if model[state]:
@@ -115,9 +116,14 @@ def _backup_probe(listed: list[Outcome], values: list[float]) -> Probe:
     return call(listed, values, 0.5, given=f"action_value({listed}, {values}, 0.5)")
 
 
-def _world(*model: Mapping[str, Sequence[Outcome]]) -> Probe:
-    given = f"gamma=0.5, tolerance={TOLERANCE:g} and the model {list(model)}"
-    return call(list(model), 0.5, TOLERANCE, given=given)
+def _world(*model: Mapping[str, Sequence[Outcome]], gamma: float = 0.5) -> Probe:
+    given = f"gamma={gamma}, tolerance={TOLERANCE:g} and the model {list(model)}"
+    return call(list(model), gamma, TOLERANCE, given=given)
+
+
+def _falls_short(seen: Sequence[Any]) -> bool:
+    """It is right where two sweeps are enough, and only part of the way there on the slow world."""
+    return seen[:3] == [[1, 0], [4, 8, 0], [2, 8, 0]] and 0.05 < seen[-1][0] < SLOW_VALUE - 1e-6
 
 
 def _choice(action_values: dict[str, float]) -> Probe:
@@ -229,6 +235,7 @@ VALUE_ITERATION = Task(
             {"try": [(0.2, 0, -1.0, False), (0.8, 2, -3.0, True)]},
             {},
         ),
+        _world({"try": [(0.95, 0, 0.0, False), (0.05, 1, 1.0, True)]}, {}, gamma=0.95),
     ],
     mistakes=[
         _goal_counted_twice("goal-worth-one", "reward-again"),
@@ -247,6 +254,13 @@ VALUE_ITERATION = Task(
             praise="Your stopping test notices values that fall as well as values that rise.",
             forms=("rises", "falls"),
             excludes=("best-starts-at-zero",),
+        ),
+        Mistake(
+            "stops-too-soon",
+            "You stop while the values are still moving by more than `tolerance`, after a fixed "
+            "number of sweeps or at a threshold of your own. A world with long games needs more.",
+            excludes=("one-sweep", "signed-change"),
+            sign=_falls_short,
         ),
         *BACKUP_MISTAKES,
         Mistake(

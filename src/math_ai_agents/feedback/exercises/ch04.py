@@ -1,6 +1,7 @@
 """Chapter 4's exercise: a schedule, a learner that follows one, and an iterate average."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from math_ai_agents.feedback.exercise import (
@@ -96,7 +97,10 @@ STEP_SIZE = Task(
     implementation=step_size,
     probes=[call(n, omega) for n, omega in ((4, 1.0), (1, 1.0), (16, 0.75), (1000, 0.6))],
     mistakes=[
-        _too_fast("This is not n to the power −ω.", "squared", "geometric", "inverse-power"),
+        replace(
+            _too_fast("This is not n to the power −ω.", "squared", "geometric", "inverse-power"),
+            sign=lambda seen: 0 < seen[-1] < 0.1 / 1000,  # far below even 1/n
+        ),
         Mistake("growing-steps", "The sign of the power is wrong, so your steps grow."),
         _off_by_one(),
     ],

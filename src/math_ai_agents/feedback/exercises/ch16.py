@@ -41,6 +41,8 @@ def certified_actions(on: Switches, bounds: Bounds) -> list[str]:
         theirs = [lower for lower, _ in rivals]
     elif "runner-up-only" in on:
         theirs = [max(rivals)[1]]
+    if "touching-counts:every-action" in on and ours == max(theirs):
+        return [action for action, (lower, _) in bounds.items() if lower == ours]
     return [leader] * (ours > max(theirs) or ("touching-counts" in on and ours == max(theirs)))
 
 
@@ -127,6 +129,7 @@ CERTIFIED_ACTIONS = Task(
         Mistake(
             "touching-counts",
             "Intervals that touch allow a tie, and a certificate says that one action is better.",
+            forms=("leader", "every-action"),
         ),
         Mistake(
             "lone-action",

@@ -11,6 +11,8 @@ def hop(on: Switches, state: int, action: str, u: float) -> tuple[int, float, bo
     succeeds = u < 0.6
     if "jump-odds:reversed" in on:
         succeeds = u >= 0.6
+    elif "jump-odds:above" in on:
+        succeeds = u > 0.6
     elif "jump-odds:upper-end" in on:
         succeeds = u > 0.4
     elif "jump-odds:four-in-ten" in on:
@@ -95,7 +97,7 @@ TASK = Task(
             "jump-odds",
             "A JUMP succeeds for the draws below 0.6 and for no others. With another rule, the "
             "same random numbers play a different game.",
-            forms=("reversed", "upper-end", "four-in-ten", "even", "inclusive"),
+            forms=("reversed", "above", "upper-end", "four-in-ten", "even", "inclusive"),
         ),
         Mistake(
             "jump-distance",

@@ -27,7 +27,12 @@ def td_prediction(
     if "nonzero-start:goal" in on:
         values = [0.0] * GOAL + [1.0]
     episodes += ("episode-count:one-more" in on) - ("episode-count:one-fewer" in on)
+    if "one-game-only" in on:
+        episodes = 1
+    elif "never-learns:never-plays" in on:
+        episodes = 0
     state = games = steps = 0
+    fresh = list(values)
     while (steps if "steps-not-episodes" in on else games) < episodes:
         action = policy[0] if "ignores-policy" in on else policy[state]
         next_state, reward, done = step(state, action)
@@ -37,6 +42,8 @@ def td_prediction(
         games += over
         if over and "steps-not-episodes:stops" in on:
             break
+        if over and "table-reset" in on and games < episodes:
+            values = list(fresh)
         if "steps-not-episodes:always-from-start" in on or "never-moves" in on:
             continue
         carries_on = "no-restart" in on or "steps-not-episodes:no-restart" in on
@@ -50,10 +57,12 @@ def _update(
     on: Switches, values: list[float], state: int, seen: Transition, alpha: float, gamma: float
 ) -> None:
     next_state, reward, done = seen
-    if done and "skips-last-step" in on:
+    if "never-learns" in on or (done and "skips-last-step:no-update" in on):
         return
     if "peeks-at-model:own-reward" in on:
         reward = float(next_state == GOAL)
+    if done and "skips-last-step:target-zero" in on:
+        reward = 0.0
     if "missing-discount" in on:
         gamma = 1.0
     if "ignores-arguments:gamma" in on or "ignores-arguments:both" in on:
@@ -148,12 +157,13 @@ def _game(*moves: tuple[int, float]) -> list[Transition]:
 
 
 ONE_STEP = _replay(_game((10, 1)), 0.5, 0.9)
+TWO_STEPS = _replay(_game((3, 0), (10, 8)), 0.5, 0.5)
 UNPAID = _replay(_game((3, 0), (7, 0), (10, 0)) * 3, 0.5, 0.9)
 FROZEN = _replay(_game((3, 0), (7, 0), (10, 1)) * 3, 0.0, 0.9)
 PAID = _replay(_game((3, 0), (7, 0), (10, 1)) * 3, 0.5, 0.9)
 PROBES = [
     ONE_STEP,
-    _replay(_game((3, 0), (10, 8)), 0.5, 0.5),
+    TWO_STEPS,
     _replay(_game((3, 0), (10, 8)) * 2, 0.5, 0.5),
     _replay(_game((10, 8)) + _game((0, 8)), 0.5, 0.5),
     _replay(_game((4, 16), (10, 8)) + _game((4, 0)), 0.5, 0.5),
@@ -174,18 +184,23 @@ PROBES = [
 ]
 
 
+def _values(seen: Sequence[Any], probe: Probe) -> list[float]:
+    return [float(value) for value in seen[PROBES.index(probe)]["values"]]
+
+
 def _ignores_samples(seen: Sequence[Any]) -> bool:
-    """It never asks for a step, or it finds value in games that paid nothing."""
-    unpaid, frozen, paid = (seen[PROBES.index(each)]["values"] for each in (UNPAID, FROZEN, PAID))
+    """It finds value without asking for a step, or in games that paid nothing."""
+    unpaid, frozen, paid = (_values(seen, each) for each in (UNPAID, FROZEN, PAID))
     if not any(each["steps asked for"] for each in seen):
-        return True
+        return any(paid)
     # Values that were merely started above zero would still answer to the rewards.
     return any(unpaid) and (unpaid == paid or not any(frozen))
 
 
 def _counts_steps(seen: Sequence[Any]) -> bool:
-    """Asked for three games of three steps, it takes three steps; asked for one game, one."""
-    return [len(seen[PROBES.index(each)]["steps asked for"]) for each in (ONE_STEP, PAID)] == [1, 3]
+    """Asked for three games of three steps, it takes three steps; for one game of two, one."""
+    taken = [len(seen[PROBES.index(each)]["steps asked for"]) for each in (TWO_STEPS, PAID)]
+    return taken == [1, 3]
 
 
 TASK = Task(
@@ -203,6 +218,13 @@ TASK = Task(
             forms=("never-samples", "own-reward"),
             alone=True,
             sign=_ignores_samples,
+        ),
+        Mistake(
+            "never-learns",
+            "Your table comes back just as it started. Look for an update that is worked out but "
+            "not stored, one made on a copy, or a loop whose body never runs.",
+            forms=("not-stored", "never-plays"),
+            alone=True,
         ),
         Mistake(
             "terminal-bootstrap",
@@ -239,6 +261,23 @@ TASK = Task(
             sign=_counts_steps,
         ),
         Mistake(
+            "one-game-only",
+            "You play one game and stop. Look for a `return` inside the loop over games, or a "
+            "`done` that is still true when the second game begins.",
+            excludes=("steps-not-episodes", "episode-count", "no-restart", "table-reset"),
+        ),
+        Mistake(
+            "table-reset",
+            "Each game starts from an empty table, so only the last one counts. What one game "
+            "learns must be there for the next to build on.",
+            excludes=(
+                "steps-not-episodes",
+                "terminal-bootstrap",
+                "erases-next-state",
+                "no-bootstrap",
+            ),
+        ),
+        Mistake(
             "integer-table",
             "Your values are always whole numbers. A table made of integers, such as a numpy "
             "array built from 0 rather than 0.0, drops the fraction of every update, so small "
@@ -247,8 +286,9 @@ TASK = Task(
         ),
         Mistake(
             "skips-last-step",
-            "The step that ends a game is never learned from. In Asteroid Hop it is the only one "
-            "that pays, so every value would stay at 0.",
+            "The reward of the step that ends a game is never learned from. In Asteroid Hop it is "
+            "the only one that pays, so every value would stay at 0.",
+            forms=("no-update", "target-zero"),
         ),
         Mistake(
             "erases-next-state",
@@ -311,7 +351,7 @@ TASK = Task(
             "Every value starts at 0, the goal's too, and afresh on every call: a global table "
             "would still hold what an earlier call had learned.",
             forms=("goal", "one", "half"),
-            sign=lambda seen: any(seen[PROBES.index(UNPAID)]["values"]),
+            sign=lambda seen: any(_values(seen, UNPAID)),
         ),
         Mistake(
             "ignores-arguments",
