@@ -150,6 +150,16 @@ def _context_text(audited: Audit, state: int, columns: tuple[int, int]) -> str:
     return f"after {shown(action)} at {shown(origin)}" + " and some rarer steps" * bool(others)
 
 
+def _band_text(audited: Audit, outcome: int, band: int) -> str:
+    counts = audited.counts
+    least, most = counts.least_reward[outcome], counts.most_reward[outcome]
+    mean, variance = counts.seen.reward[outcome], counts.reward_variance[outcome]
+    if variance > (1 - 1e-9) * (mean - least) * (most - mean):  # only two amounts can vary so much
+        return f"{least if band < contexts.BANDS // 2 else most:.3g}"
+    low, middle, high = (f"{mean + side * np.sqrt(variance):.3g}" for side in (-1, 0, 1))
+    return (f"up to {low}", f"{low} to {middle}", f"{middle} to {high}", f"over {high}")[band]
+
+
 def _discrepancy(audited: Audit, check: str, found: Discrepancy) -> dict[str, Any]:
     seen, lookups = audited.counts.seen, audited.contexts.lookups
     band = found.symbol - lookups.reward_symbol
@@ -164,10 +174,7 @@ def _discrepancy(audited: Audit, check: str, found: Discrepancy) -> dict[str, An
         (record,), state = records(audited, row), seen.pair_state[row[0]]
         event = outcome_text(audited, outcome) if len(outcomes) == 1 else "has a rare outcome"
         if len(banded):
-            cuts = seen.reward[outcome] + lookups.deviation[outcome] * np.array([-1, 0, 1])
-            low, middle, high = (f"{cut:.3g}" for cut in cuts)
-            paid = (f"up to {low}", f"{low} to {middle}", f"{middle} to {high}", f"over {high}")
-            event = f"pays {paid[band[outcome]]} when it {event}"
+            event = f"pays {_band_text(audited, outcome, band[outcome])} when it {event}"
     return {
         "check": check,
         **record,

@@ -101,7 +101,8 @@ def on_the_checks(audited: Audit) -> str:
     cures = {
         "markov": "Log what is missing from the state, or raise `--memory` (the input `memory`) "
         "to widen it by the last steps.",
-        "stationary": "Audit the stretch since the change by itself.",
+        "stationary": "Audit the stretch since the change by itself. If the rows have been "
+        "sorted, put them back in the order they were played.",
     }
     sentences = []
     for check, found in {

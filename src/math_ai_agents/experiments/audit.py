@@ -71,7 +71,13 @@ class Audit:
         views = {"markov": MARKOV_VIEWS, "stationary": STATIONARY_VIEWS}
         if self.simulated:
             return {}
-        return {name: run_check(self.contexts, each) for name, each in views.items()}
+        checks = {name: run_check(self.contexts, each) for name, each in views.items()}
+        if self.log.interleaved and checks["stationary"].passed:
+            # Episodes that ran side by side all met a change at once, which their order hides.
+            in_time = count_contexts(self.log, self.counts, by_row=True)
+            if not (again := run_check(in_time, STATIONARY_VIEWS)).passed:
+                checks["stationary"] = again
+        return checks
 
     @property
     def passed(self) -> bool:

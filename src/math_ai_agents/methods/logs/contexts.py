@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from math_ai_agents.compiled import compiled
-from math_ai_agents.methods.logs.counting import Counts, openings, pieces
+from math_ai_agents.methods.logs.counting import Counts, openings, pieces, places
 from math_ai_agents.methods.logs.ranges import ROUNDING
 from math_ai_agents.worlds.logs import Log
 from math_ai_agents.worlds.values import Bools, Floats, Ints
@@ -78,16 +78,14 @@ def _tally(
     state: Ints,
     reward: Floats,
     opening: Bools,
+    periods: Ints,
     lookups: Lookups,
-    n_steps: int,
     carry: Ints,
     cells: Ints,
 ) -> None:
-    done, arrival, surprise, age, age_band = carry
-    period = done * PERIODS // n_steps
+    arrival, surprise, age, age_band = carry
     for step in range(len(outcome)):
-        while (done + step) * PERIODS >= (period + 1) * n_steps:
-            period += 1
+        period = periods[step]
         if opening[step]:
             arrival = surprise = age = age_band = 0
             if lookups.start_symbol[state[step]] >= 0:
@@ -106,12 +104,14 @@ def _tally(
         arrival, surprise = lookups.arrival[at], 0 if band < 0 else 1 + int(excess > 0)
         age += 1
         age_band = min(age_band + (age >> age_band > 0), PERIOD - STEP_NUMBER - 1)
-    carry[0], carry[1], carry[2] = done + len(outcome), arrival, surprise
-    carry[3], carry[4] = age, age_band
+    carry[0], carry[1], carry[2], carry[3] = arrival, surprise, age, age_band
 
 
-def count_contexts(log: Log, counts: Counts) -> ContextCounts:
-    """A second pass over the log that `counts` came from."""
+def count_contexts(log: Log, counts: Counts, by_row: bool = False) -> ContextCounts:
+    """A second pass over the log that `counts` came from.
+
+    Time runs from episode to episode or, with `by_row`, down the rows of an interleaved source.
+    """
     seen, deviation = counts.seen, np.sqrt(counts.reward_variance)
     symbol, row_sizes = _symbols(seen.outcome_pair, counts.count)
     starting = np.flatnonzero(counts.starts)
@@ -128,9 +128,10 @@ def count_contexts(log: Log, counts: Counts) -> ContextCounts:
     lookups = Lookups(
         symbol, reward_symbol, seen.reward, deviation, _arrivals(counts), start_symbol
     )
-    cells, carry, ended = np.zeros((first[-1], COLUMNS), np.int32), np.zeros(5, np.int64), True
-    for steps in pieces(log) if len(cells) else ():
+    cells, carry, ended = np.zeros((first[-1], COLUMNS), np.int32), np.zeros(4, np.int64), True
+    for steps, place in zip(pieces(log), places(log, by_row), strict=True) if len(cells) else ():
         outcome, opening = counts.outcomes_of(steps), openings(steps, ended)
-        _tally(outcome, steps.state, steps.reward, opening, lookups, log.n_steps, carry, cells)
+        periods = place * PERIODS // log.n_steps
+        _tally(outcome, steps.state, steps.reward, opening, periods, lookups, carry, cells)
         ended = steps.terminated[-1] or steps.truncated[-1]
     return ContextCounts(lookups, first, np.arange(len(sizes)) >= plain, cells)

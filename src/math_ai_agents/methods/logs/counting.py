@@ -30,6 +30,16 @@ def pieces(log: Log) -> Iterator[Experience]:
             yield Experience._make(column[first : first + PIECE_STEPS] for column in chunk)
 
 
+def places(log: Log, by_row: bool) -> Iterator[Ints]:
+    """For each of the `pieces`, its steps' places: among the source's rows, or else in the log."""
+    done = 0
+    for batch in log.batches:
+        size = len(batch["state"])
+        place = batch["row"] if by_row else np.arange(done, done + size)
+        yield from (place[first : first + PIECE_STEPS] for first in range(0, size, PIECE_STEPS))
+        done += size
+
+
 def openings(steps: Experience, after_an_end: bool) -> Bools:
     """[step] -> whether it is the first of its episode."""
     return np.append(after_an_end, (steps.terminated | steps.truncated)[:-1])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from math_ai_agents.errors import check_limit
-from math_ai_agents.methods.logs.counting import openings, pieces
+from math_ai_agents.methods.logs.counting import openings, pieces, places
 from math_ai_agents.methods.logs.numbering import Numbering, packed, unpacked
 from math_ai_agents.worlds.logs import Log
 from math_ai_agents.worlds.logs.store import Store
@@ -25,7 +25,7 @@ def with_memory(log: Log, memory: int) -> tuple[Log, Ints]:
     # A history is a plain state, or else a shorter history, an action and the state reached.
     moves, histories, used = Numbering(), Numbering(), Numbering()
     batches, ended, carried = Store(), True, [0] * memory
-    for steps in pieces(log):
+    for steps, row in zip(pieces(log), places(log, log.interleaved), strict=True):
         opening, history = openings(steps, ended), steps.state
         for depth in range(memory):
             move = moves(packed(history, steps.action))
@@ -35,9 +35,8 @@ def with_memory(log: Log, memory: int) -> tuple[Log, Ints]:
         check_limit("memory: histories", len(histories.keys), MAX_HISTORIES, "Use less memory.")
         reached = np.where(steps.terminated, steps.next_state, reached)
         both = used(np.column_stack([history, reached]).ravel())
-        batches.append(
-            steps._replace(state=both[::2].copy(), next_state=both[1::2].copy())._asdict()
-        )
+        batch = steps._replace(state=both[::2].copy(), next_state=both[1::2].copy())._asdict()
+        batches.append(batch | {"row": row} if log.interleaved else batch)
         ended = steps.terminated[-1] or steps.truncated[-1]
     move, last = unpacked(histories.keys)
     shorter, action = (column[move].tolist() for column in unpacked(moves.keys))

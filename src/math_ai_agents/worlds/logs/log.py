@@ -44,6 +44,7 @@ class Log:
     batches: Iterable[Columns]
     notes: tuple[str, ...] = ()  # how the steps were made or read; reports repeat these
     path: Path | None = None
+    interleaved: bool = False  # the source's episodes took turns, so its rows tell the time
     place: Callable[[int], str] = counted_row  # row -> "line 12"; slow, so only for a message
 
     @staticmethod

@@ -68,6 +68,12 @@ def _notes_on_done(table: Table, rows: Store) -> list[str]:
     return []
 
 
+def _steps_kept_their_order(batch: Columns) -> bool:
+    """Whether the source listed each episode's steps as they were played, and was not shuffled."""
+    last = batch["terminated"] | batch["truncated"]
+    return bool(((np.diff(batch["row"]) > 0) | last[:-1]).all())
+
+
 def read_log(table: Table, notes: Iterable[str] = ()) -> Log:
     """The checked log that a table holds."""
     states, actions, numbers = Names(), Names(), Numbers(table)
@@ -86,9 +92,11 @@ def read_log(table: Table, notes: Iterable[str] = ()) -> Log:
         return batch
 
     episodes, steps = Episodes(table, state_names), in_episode_order(rows, n_rows)
+    moved, in_turn = steps is not rows, True
     for batch, following in pairwise(chain(map(with_positions, steps), [None])):
         assert batch is not None
         episodes.close(batch, following)
+        in_turn = in_turn and moved and _steps_kept_their_order(batch)
     steps.drop("episode", "step")
     notes += episodes.notes()
     for what, names in (("states", state_names), ("actions", action_names)):
@@ -106,5 +114,6 @@ def read_log(table: Table, notes: Iterable[str] = ()) -> Log:
         has_action_probability="action_probability" in table.headings,
         batches=steps,
         notes=tuple(notes),
+        interleaved=in_turn,
         place=table.place,
     )
