@@ -54,7 +54,10 @@ def gather_inputs(
     if case is not None and case not in list(CASE_EVIDENCE):
         raise InputError(f"There is no case {shown(case)}. {nearest(case, CASE_EVIDENCE)}")
     base = definition.cases[case or "example"] if case or inputs is None else {}
-    return definition.inputs.changed(definition.inputs.changed(base, inputs or {}), changes)
+    contract = definition.inputs
+    own = contract.changed(inputs or {}, changes)
+    merged = contract.changed(contract.borrowed(base, own), own)
+    return {name: value for name, value in merged.items() if value is not None}
 
 
 def analyze(

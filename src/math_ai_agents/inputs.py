@@ -70,8 +70,10 @@ class Inputs(BaseModel):
         protected_namespaces=(),
     )
 
-    # Where fields are alternatives: changing a case to use the key drops the fields it lists.
+    # Where fields are alternatives: a change that gives the key drops the fields it lists.
     displaces: ClassVar[Mapping[str, Sequence[str]]] = {}
+    # A case's values of these fields suit only its own value of the key. A reader's are kept.
+    made_for: ClassVar[Mapping[str, Sequence[str]]] = {}
 
     @field_validator("*", mode="before")
     @classmethod
@@ -117,12 +119,14 @@ class Inputs(BaseModel):
 
     @classmethod
     def changed(cls, base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-        """`base` with some inputs changed. A change to None removes that input."""
+        """`base` with some inputs changed, and without the alternatives to them."""
         cls.check_names(changes)
-        given = [name for name, value in changes.items() if value is not None]
-        dropped = {other for name in given for other in cls.displaces.get(name, ())}
-        kept = {name: value for name, value in base.items() if name not in dropped}
-        return {name: value for name, value in (kept | dict(changes)).items() if value is not None}
+        return _without(base, cls.displaces, changes) | dict(changes)
+
+    @classmethod
+    def borrowed(cls, case: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+        """The inputs of a constructed case that still apply beside the reader's own."""
+        return _without(case, cls.made_for, own)
 
     @classmethod
     def contract(cls) -> list[tuple[str, str, str, str]]:
@@ -136,6 +140,14 @@ class Inputs(BaseModel):
                 usual = str(list(default) if isinstance(default, tuple) else default)
             rows.append((name, _accepted(schema), usual, field.description or ""))
         return rows
+
+
+def _without(
+    base: Mapping[str, Any], listed: Mapping[str, Sequence[str]], changes: Mapping[str, Any]
+) -> dict[str, Any]:
+    given = [name for name, value in changes.items() if value is not None]
+    dropped = {other for name in given for other in listed.get(name, ())}
+    return {name: value for name, value in base.items() if name not in dropped}
 
 
 def _accepted(schema: Mapping[str, Any]) -> str:

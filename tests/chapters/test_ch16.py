@@ -295,3 +295,46 @@ def test_states_that_never_recur_are_named_as_the_cause():
     assert "the log does not narrow it" in text
     assert "In 398 of the 398 steps" in text
     assert "about 0%" not in text
+
+
+def machines_side_by_side(late_chance, machines=16, ticks=4000):
+    """A constructed log in time order. In its last sixteenth, `fast` pays with another chance."""
+    rng, tick = np.random.default_rng(0), np.repeat(np.arange(ticks), machines)
+    fast = rng.random(len(tick)) < 0.5
+    chance = np.where(fast, np.where(tick < ticks * 15 / 16, 0.6, late_chance), 0.5)
+    return {
+        "episode": np.tile(np.arange(machines), ticks),
+        "step": tick,
+        "state": ["up"] * len(tick),
+        "action": np.where(fast, "fast", "slow"),
+        "reward": (rng.random(len(tick)) < chance) * 1.0,
+        "next_state": ["up"] * len(tick),
+        "terminated": np.zeros(len(tick), bool),
+    }
+
+
+@pytest.mark.parametrize("memory", [0, 1])
+def test_a_change_that_meets_interleaved_episodes_at_once_is_seen(memory):
+    found = audited(machines_side_by_side(0.3), 0.5, reward_range=[0, 1], memory=memory)
+    assert not found["checks"]["stationary"]["passed"]
+    assert not any(decision["certified"] for decision in found["decisions"])
+    change = next(each for each in found["discrepancies"] if each["check"] == "stationary")
+    assert change["when"].startswith("from 94%") and change["event"].startswith("pays 0 when")
+
+
+def test_the_order_of_a_sound_log_s_rows_changes_nothing():
+    log = machines_side_by_side(0.6)
+    expected = audited(log, 0.5, reward_range=[0, 1])
+    assert expected["decisions"][0]["certified"]
+    for column in ("episode", "reward"):
+        order = np.argsort(log[column], kind="stable")
+        found = audited({k: np.array(v)[order] for k, v in log.items()}, 0.5, reward_range=[0, 1])
+        assert found["checks"]["stationary"]["passed"] and found["decisions"][0]["certified"]
+
+
+def test_another_log_keeps_the_reader_s_range_and_never_borrows_a_case_s():
+    own = {"log": "a.csv", "discount": 0, "reward_range": [0, 1], "model": "asteroid-hop"}
+    assert gather_inputs(16, own, log="b.csv") == own | {"log": "b.csv"}
+    assert gather_inputs(16, {"reward_range": [0, 1]}, "example", log="b.csv").keys() == {
+        *("log", "discount", "reward_range")
+    }

@@ -120,3 +120,15 @@ def test_a_bad_grid_is_refused_before_anything_is_written(run_maa, vary, words):
     status, _, err = run_maa("sweep", 2, "--vary", vary, "--out", "t.csv")
     assert status == 2 and words in err
     assert not os.listdir()
+
+
+def test_a_sweep_over_logs_keeps_the_declared_range_and_every_loss(run_maa):
+    for name, arms in {"two.csv": "xy", "three.csv": "xyz"}.items():
+        steps = [f"{n},s,{a},{int(a == 'x')},end,1" for n, a in enumerate(arms * 200)]
+        Path(name).write_text("\n".join(["episode,s,a,r,s2,terminated", *steps]))
+    logs = ("sweep", 16, "--set", "discount=0", "--vary", "log=two.csv,three.csv", "--jobs", 1)
+    assert run_maa(*logs, "--set", "reward_range=[0,1]", "--out", "t.csv")[0] == 0
+    assert [row["losses.count"] for row in rows_of("t.csv")] == ["1", "2"]
+    assert float(rows_of("t.csv")[1]["losses.s.z.loses_at_least"]) > 0.5
+    assert run_maa(*logs, "--out", "undeclared.csv")[0] == 0
+    assert [row["start_value.lower"] for row in rows_of("undeclared.csv")] == ["", ""]

@@ -42,9 +42,8 @@ NO_ESTIMATE = "Too few episodes carry any weight, or a weight is too large for f
 
 
 class OffPolicyInputs(Inputs):
-    displaces: ClassVar = {
-        "log": ("world", "policy", "behaviour", "epsilon", "episodes", "runs", "seed")
-    }
+    displaces: ClassVar = {"log": ("episodes", "runs", "seed")}
+    made_for: ClassVar = {"log": ("world", "policy", "behaviour", "epsilon")}
 
     world: WorldInput | None = Field(
         None, description="The world in which to simulate logs. With a `log`, it gives the truth."

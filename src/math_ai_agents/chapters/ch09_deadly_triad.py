@@ -59,7 +59,7 @@ FOR_ANY_WORLD = {"features": "position", "policy": "optimal", "behaviour": "unif
 
 
 class TriadInputs(Inputs):
-    displaces: ClassVar = {"world": ("weights",), "features": ("weights",)}
+    made_for: ClassVar = {"world": ("weights",), "features": ("weights",)}
 
     world: WorldInput = Field(description="The world whose values are learned.")
     features: FeaturesInput = Field(description="x(s): a state's value is w · x(s).")
@@ -83,12 +83,11 @@ class TriadInputs(Inputs):
     runs: Runs = 30
 
     @classmethod
-    def changed(cls, base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-        """Baird's features and policies fit no other world. The reader's own are never replaced."""
-        if "world" in changes and str(changes["world"]) != "baird":
-            from_case = (name for name in BAIRD if id(base.get(name)) in map(id, BAIRD.values()))
-            base = {**base, **{name: FOR_ANY_WORLD[name] for name in from_case}}
-        return super().changed(base, changes)
+    def borrowed(cls, case: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+        """Baird's features and policies fit no other world."""
+        if case.get("world") == "baird" and str(own.get("world", "baird")) != "baird":
+            case = {**case, **FOR_ANY_WORLD}
+        return super().borrowed(case, own)
 
 
 def _shares(world: World, spec: Any) -> Floats | None:

@@ -40,7 +40,7 @@ NO_GRADIENT = (
 
 
 class GradientInputs(Inputs):
-    displaces: ClassVar = {"world": ("theta",), "features": ("theta",)}
+    made_for: ClassVar = {"world": ("theta",), "features": ("theta",)}
 
     world: WorldInput = Field(description="The world to play.")
     features: FeaturesInput = Field("one-hot", description="What the policy sees of a state.")

@@ -29,7 +29,7 @@ ModelInput = Annotated[
 
 
 class BeliefInputs(Inputs):
-    displaces: ClassVar = {"model": ("belief", "history")}
+    made_for: ClassVar = {"model": ("belief", "history")}
 
     model: ModelInput = Field(description="The hidden states, the actions, and what is observed.")
     discount: Annotated[Discount, Slider(0.5, 1, 0.05)]

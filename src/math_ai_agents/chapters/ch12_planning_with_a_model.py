@@ -58,7 +58,7 @@ PlanningSteps = list[Annotated[int, Field(ge=0, le=10_000)]]
 
 
 class PlanningInputs(Inputs):
-    displaces: ClassVar = {"world": ("later_world", "later_episodes")}
+    made_for: ClassVar = {"world": ("later_world", "later_episodes")}
 
     world: WorldInput = Field(description="The world to play.")
     discount: Discount

@@ -23,7 +23,7 @@ DECISION_FIELDS = ("state", "action", "status", "visits", "estimate", "lower", "
 
 class AuditInputs(Inputs):
     # What was declared of one log must never be taken as declared of another.
-    displaces: ClassVar = {"log": ("model", "reward_range", "return_range")}
+    made_for: ClassVar = {"log": ("model", "reward_range", "return_range")}
 
     log: LogInput = Field(description="The steps that the agent took.")
     discount: Discount

@@ -57,11 +57,21 @@ def sweep(
     if both := sorted(varied.keys() & settings(changes).keys()):
         raise InputError(f"{shown(both[0])} is given to both --vary and --set; keep one.")
     inputs = changed_inputs(chapter, input_file, case, changes)
+    if not input_file:  # what may be borrowed from a case depends on the inputs that vary too
+        inputs, case = settings(changes), case or "example"
 
     from math_ai_agents.sweep import sweep as run_sweep
 
     done = run_sweep(
-        chapter, varied, out, inputs, show=show, keep=keep or (), jobs=jobs, scheduler=scheduler
+        chapter,
+        varied,
+        out,
+        inputs,
+        case,
+        show=show,
+        keep=keep or (),
+        jobs=jobs,
+        scheduler=scheduler,
     )
     failed = [row for row in done.rows if row["error"]]
     for row in failed[:5]:

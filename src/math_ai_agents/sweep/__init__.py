@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from math_ai_agents.chapters import find_chapter
-from math_ai_agents.core import Given, gather_inputs
+from math_ai_agents.core import Given, gather_inputs, read_inputs
 from math_ai_agents.errors import InputError, check_limit, shown
 from math_ai_agents.files import names_a_file
 from math_ai_agents.plotting import figure_bytes
@@ -65,8 +65,9 @@ def sweep(
     out, entry = Path(out).expanduser(), find_chapter(chapter)
     if out.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"A sweep's table is a .csv or .parquet file; found {shown(out.name)}.")
-    base, settings = gather_inputs(chapter, inputs, case), _settings(vary)
-    given = [_absolute(gather_inputs(chapter, base, **setting)) for setting in settings]
+    own = read_inputs(inputs) if isinstance(inputs, str | os.PathLike) else inputs
+    settings = _settings(vary)
+    given = [_absolute(gather_inputs(chapter, own, case, **setting)) for setting in settings]
     work = [Job(entry.number, each, tuple(keep)) for each in given]
     keys, plot = setting_keys(work), out.with_suffix(".svg")
 

@@ -74,7 +74,8 @@ class Journal:
     def _refuse_if_foreign(self, path: Path) -> None:
         if path.exists() and not (path.is_file() and file_sha256(path) in self._written):
             raise InputError(
-                f"{path} exists, and is not as a sweep left it. Move it, or choose another name."
+                f"{path} exists, and was edited or made by something other than this sweep. "
+                "Move it, or choose another name."
             )
 
     def refuse_to_lose(self, keys: Sequence[str]) -> None:

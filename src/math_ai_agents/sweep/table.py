@@ -22,16 +22,25 @@ MAX_CURVES = 8
 
 
 def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """The single values in a quantity. A short list of records is keyed by their first field."""
+    """The single values in a quantity.
+
+    A list of records is counted. A short one is also keyed by its first field, or its first two.
+    """
     if isinstance(value, Mapping):
         for key, item in value.items():
             yield from _leaves(f"{name}.{key}", item)
     elif not isinstance(value, list):
         yield name, value
-    elif 0 < len(value) <= MAX_RECORDS and all(isinstance(item, Mapping) for item in value):
-        records = {str(next(iter(item.values()))): dict([*item.items()][1:]) for item in value}
-        if len(records) == len(value):
-            yield from _leaves(name, records)
+    elif all(isinstance(item, Mapping) for item in value):
+        yield f"{name}.count", len(value)
+        for size in (1, 2) if len(value) <= MAX_RECORDS else ():
+            records = {
+                ".".join(map(str, [*item.values()][:size])): dict([*item.items()][size:])
+                for item in value
+            }
+            if len(records) == len(value):
+                yield from _leaves(name, records)
+                break
 
 
 def flat_quantities(quantities: Mapping[str, Any], keep: Sequence[str]) -> Row:
