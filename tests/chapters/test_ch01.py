@@ -3,6 +3,8 @@
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 from math_ai_agents import InputError, analyze, figure_svg, load_world, report_text, solve
@@ -152,3 +154,14 @@ def test_the_figures_in_the_worked_solutions():
     report = analyze(1, world=other, policy=solve("asteroid-hop", 0.9).policy)
     assert report["quantities"]["start_value"] == pytest.approx(0.4903, abs=5e-5)
     assert solve("asteroid-hop", 0.5).policy[8] == "JUMP"
+
+
+def test_holes_need_no_action_and_are_no_choice():
+    lake = {"world": "gymnasium:FrozenLake-v1", "discount": 0.99}
+    best = analyze(1, lake)
+    assert "1 of the 11 states with a choice" in best["interpretation"]
+    actions = best["quantities"]["optimal_policy"]
+    on_ice = {state: actions[state] for state in range(16) if state not in (5, 7, 11, 12, 15)}
+    for policy in (on_ice, pd.Series(on_ice), pd.Series(actions), pl.Series(actions)):
+        value = analyze(1, lake, policy=policy)["quantities"]["start_value"]
+        assert value == pytest.approx(best["quantities"]["start_value"])

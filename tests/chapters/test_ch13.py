@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from math_ai_agents import InputError, analyze, report_text, solve
+from math_ai_agents import InputError, World, analyze, report_text, solve
 from math_ai_agents.report import NOT_FINITE
 
 
@@ -100,3 +100,11 @@ def test_the_cure_for_a_hidden_state_names_the_chapter_that_has_it():
         for state, onward in (("ab"[n % 2], "hall"), ("hall", "end"))
     ]
     assert "input of chapter 16" in analyze(13, {"log": log, "discount": 0.9})["interpretation"]
+
+
+def test_a_log_does_not_idle_in_an_absorbing_goal():
+    world = World.from_arrays([[[0.5, 0.5]], [[0, 1]]], reward=[[[0, 1]], [[0, 0]]])
+    report = analyze(13, {"world": world, "discount": 0.9, "steps": 10_000, "runs": 2})
+    start = report["quantities"]["start_value"]
+    assert start["lower"] < 0.5 / 0.55 < start["upper"] < start["lower"] + 0.2
+    assert "never tried" not in report["interpretation"]

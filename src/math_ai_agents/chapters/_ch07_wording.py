@@ -101,12 +101,14 @@ def on_the_testbed(ledgers: Ledgers) -> str:
     return f"The best arm averages {best:.2f} in these runs. Late pulls earn: {late}."
 
 
-def on_totals(ledgers: Ledgers, most: float) -> str:
+def on_totals(ledgers: Ledgers, most: float, endless: bool) -> str:
     """The rewards collected, against the most that knowing the world would give."""
     totals = (
         f"{NAMES[name]} {_figure(each.reward[:, -1].mean())}" for name, each in ledgers.items()
     )
     known = f" An agent that knew the world could expect {_figure(most)}."
+    if not endless:
+        known += " Games end here, so regret is not that shortfall: it adds up each choice's gap."
     richest = max(each.reward[:, -1].mean() for each in ledgers.values())
     if ledgers[ranked(ledgers)[0]].reward[:, -1].mean() < richest - 1e-9 * abs(richest):
         known += " These rank differently: regret judges each game, and totals favour quick ones."

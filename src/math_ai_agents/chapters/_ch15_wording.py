@@ -17,15 +17,9 @@ EQUATION, FLIPS, ENVELOPE, OPEN, TIE = range(len(STATUSES))
 
 
 def _has_choice(found: Certification) -> Bools:
-    """[acting state] -> whether it has several actions, and is not merely where games end.
-
-    Gymnasium gives such a place (a hole in the ice) actions that all end there and pay nothing.
-    """
+    """[acting state] -> whether it has several actions, and is not merely where games end."""
     world = found.world
-    idle = world.terminated & (world.reward == 0)
-    idle &= world.next_state == world.pair_state[world.outcome_pair]
-    live = world.sum_by_state(world.sum_by_pair(~idle * 1.0)) > 0
-    return (live & (np.diff(world.first_pair) > 1))[found.acting]
+    return (~world.spent & (np.diff(world.first_pair) > 1))[found.acting]
 
 
 def _status(found: Certification, rows: Any) -> Ints:

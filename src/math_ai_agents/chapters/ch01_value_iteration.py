@@ -169,8 +169,9 @@ def _rounded_up(bound: float) -> str:
 
 def _on_the_actions(answer: Answer, best: Solution, gap: Floats) -> str:
     world, horizon = best.world, answer.inputs.horizon
+    gap = np.where(world.spent, np.nan, gap)
     if np.isnan(gap).all():
-        return "No state offers a choice of action."
+        return "No state offers a choice of action that could matter."
     tied, sentences = np.flatnonzero(gap == 0), []
     if horizon is not None:
         sentences.append(

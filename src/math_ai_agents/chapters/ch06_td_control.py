@@ -174,7 +174,8 @@ def _on_exploring(results: list[Result], best: float, inputs: ControlInputs) -> 
         f"If ε stays at {inputs.epsilon:g}, the best possible policy {worth(best)}, and "
         f"{top.name}'s {worth(top.exploring.centre)}."
     )
-    if low.exploring.centre >= top.exploring.centre - value_tolerance(top.solution):
+    level = low.exploring.centre >= top.exploring.centre - value_tolerance(top.solution)
+    if level or worth(low.exploring.centre) == worth(top.exploring.centre):
         return text
     return f"{text} The worst, {low.name}'s, {worth(low.exploring.centre)}."
 
@@ -182,7 +183,8 @@ def _on_exploring(results: list[Result], best: float, inputs: ControlInputs) -> 
 def _on_beliefs(results: list[Result]) -> str:
     """A table that promises more than the optimum is wrong, whatever policy it is meant for."""
     solution = results[0].solution
-    ceiling = solution.start_value + value_tolerance(solution)
+    # Less than this would not show in the three digits that are printed.
+    ceiling = solution.start_value + value_tolerance(solution) + 0.01 * abs(solution.start_value)
     beliefs = [(result.name, mean_band(result.runs.believed)) for result in results]
     high = [
         f"{name} {band.centre:.3g}"

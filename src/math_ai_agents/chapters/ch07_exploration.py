@@ -251,7 +251,7 @@ def _in_a_world(inputs: ExplorationInputs, world: World) -> Findings:
         },
         interpretation=[
             wording.verdict(ledgers, "steps"),
-            wording.on_totals(ledgers, most[-1]),
+            wording.on_totals(ledgers, most[-1], endless),
             wording.on_luck(ledgers),
             f"R-max had not finished looking: {trying.mean():.0%} of its last tenth of steps went "
             f"on an action's first {inputs.tries:,} tries. Its cost comes first and its gain later."

@@ -37,7 +37,6 @@ from math_ai_agents.methods.solver import solve
 from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate, largest
 from math_ai_agents.report import Chapter, Findings, Skill, Table, Unknown
 from math_ai_agents.worlds.logs import Log
-from math_ai_agents.worlds.sampler import make_sampler
 from math_ai_agents.worlds.values import Floats, Ints
 from math_ai_agents.worlds.world import World
 
@@ -51,10 +50,8 @@ NO_DISCOUNT = "Equation 14.2 needs a discount below 1."
 
 
 class ModelInputs(Inputs):
-    displaces: ClassVar = {
-        "log": ("world", "policy", "steps", "runs", "seed", "reward_range", "return_range"),
-        "world": ("log", "reward_range", "return_range"),
-    }
+    displaces: ClassVar = {"log": ("world", "policy", "steps", "runs", "seed"), "world": ("log",)}
+    made_for: ClassVar = dict.fromkeys(("log", "world"), ("reward_range", "return_range"))
 
     world: WorldInput | None = Field(None, description="A world to log. Give this or `log`.")
     log: LogInput | None = Field(None, description="Recorded play, in place of a world.")
@@ -118,8 +115,12 @@ def _play(inputs: ModelInputs, world: World) -> tuple[Audit, Truth]:
     exact = solve(world, inputs.discount, tolerance=EXACT)
     _check_ranges(inputs, world, exact.values)
     logger = resolve_policy(world, inputs.policy, inputs.discount)
-    log = log_size.played(world, make_sampler(world), logger, inputs.steps, stream(inputs.seed))
+    log = log_size.played(
+        world, log_size.restarting(world), logger, inputs.steps, stream(inputs.seed)
+    )
     notes = [f"The log is constructed: the world was played with seed {inputs.seed}.", *world.notes]
+    if (world.spent[world.next_state] & ~world.terminated).any():
+        notes.append("A game is logged as ended once nothing more can happen in it.")
     rewards = inputs.reward_range
     if rewards is None and inputs.return_range is None and inputs.discount < 1:
         rewards = float(world.reward.min()), float(world.reward.max())
@@ -134,7 +135,9 @@ def _play(inputs: ModelInputs, world: World) -> tuple[Audit, Truth]:
         plans = None
     if plans and np.isnan(plans.promised).any():
         plans = None
-    untried = reachable(world)[world.pair_state].sum() - audited.counts.seen.n_pairs
+    seen = audited.counts.seen
+    needed = reachable(world) & ~world.spent
+    untried = needed[world.pair_state].sum() - needed[seen.pair_state].sum()
     return audited, Truth(exact.start_value, int(untried), sizes, plans)
 
 

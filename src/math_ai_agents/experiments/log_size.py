@@ -19,6 +19,11 @@ from math_ai_agents.worlds.values import Floats, Ints
 from math_ai_agents.worlds.world import World
 
 
+def restarting(world: World) -> Sampler:
+    """A sampler whose games also end where nothing more can happen, rather than idle there."""
+    return make_sampler(replace(world, terminated=world.terminated | world.spent[world.next_state]))
+
+
 def played(world: World, sampler: Sampler, policy: Floats, steps: int, rng: Generator) -> Log:
     """A constructed log whose states and actions have the world's own positions."""
     experience = play(sampler, policy, rng, steps=steps, max_steps=DEFAULT_MAX_STEPS)
@@ -85,7 +90,7 @@ def plan_on_estimates(
     world: World, logger: Floats, discount: float, sizes: Ints, runs: int, seed: int
 ) -> Plans:
     """Plan on many logs, and score each plan in the world. It plays at random off the log."""
-    sampler, uniform = make_sampler(world), read_policy(world, "uniform")
+    sampler, uniform = restarting(world), read_policy(world, "uniform")
     keys = world.pair_state.astype(np.int64) * len(world.actions) + world.pair_action
 
     def score(log: Log) -> tuple[Floats, Floats]:

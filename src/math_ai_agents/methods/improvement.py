@@ -26,7 +26,7 @@ class Unbounded(InputError):
         return Unbounded(
             f"At discount 1 the value of state {shown(world.states[world.pair_state[pair]])} is "
             "unbounded: it lies on a loop that never ends, and gains each time round. Use a "
-            "discount below 1 or a horizon, or mark the outcome that ends the game as terminated."
+            "discount below 1, or mark the outcome that ends the game as terminated."
         )
 
 

@@ -107,7 +107,7 @@ def solve(
     except TooSlowToEnd:
         raise InputError(
             f"discount: at {discount!r}, good play in this world lasts too many steps for its "
-            "rewards to be totalled in double precision. Use a smaller discount, or a horizon."
+            "rewards to be totalled in double precision. Use a smaller discount."
         ) from None
 
 

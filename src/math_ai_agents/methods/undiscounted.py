@@ -59,7 +59,7 @@ def merge_idle_loops(world: World) -> Merged:
         raise InputError(
             f"At discount 1 the value of state {shown(world.states[int(trapped.argmax())])} is "
             "unbounded or undefined: a game never ends from there, and its rewards go on for "
-            "ever. Use a discount below 1 or a horizon, or mark the outcome that ends the game "
+            "ever. Use a discount below 1, or mark the outcome that ends the game "
             "as terminated."
         )
     return Merged(merged, world, component, inside, source)
@@ -107,7 +107,7 @@ def why_unproven(backup: Backup, values: Floats) -> str:
             f"At discount 1 the value of state "
             f"{shown(world.states[world.pair_state[below.argmax()]])} is undefined: it lies on a "
             "loop whose gains and losses cancel, and a game that never ends there has no total, "
-            "but keeps running ahead of every game that ends. Use a discount below 1 or a horizon."
+            "but keeps running ahead of every game that ends. Use a discount below 1."
         )
     return (
         f"No bound was proven: state {shown(world.states[world.pair_state[paying.argmax()]])} "

@@ -27,6 +27,7 @@ def read_policy(world: World, spec: Any, where: str = "policy") -> Floats:
 
     An entry is an action, a mapping from actions to probabilities, or a list with a probability
     for each of the world's actions. Terminal states may be left out; their entries are ignored.
+    So may states where nothing more can happen, which then take their first action.
     """
     if isinstance(spec, str) and spec == "uniform":
         return uniform_policy(world)
@@ -35,6 +36,9 @@ def read_policy(world: World, spec: Any, where: str = "policy") -> Floats:
     acting = np.flatnonzero(~world.terminal).tolist()
     for state in acting:
         entry = entries.get(state)
+        if entry is None and world.spent[state]:
+            policy[world.first_pair[state]] = 1
+            continue
         if entry is None:
             raise InputError(f"{where}: no action is given for state {shown(world.states[state])}.")
         if not isinstance(entry, Mapping | list | tuple | np.ndarray):
@@ -64,6 +68,10 @@ def read_policy(world: World, spec: Any, where: str = "policy") -> Floats:
 
 
 def _entries_by_state(world: World, spec: Any, where: str) -> dict[int, Any]:
+    if hasattr(spec, "to_list") and len(spec.shape) == 1:  # a pandas or polars Series
+        labels = list(getattr(spec, "index", range(len(spec))))
+        numbered = labels == list(range(len(spec)))
+        spec = spec.to_list() if numbered else dict(zip(labels, spec.to_list(), strict=True))
     if isinstance(spec, Mapping):
         entries = {world.state_index(name, where): entry for name, entry in spec.items()}
         if len(entries) < len(spec):

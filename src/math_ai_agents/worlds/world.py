@@ -84,6 +84,16 @@ class World:
         return self.first_pair[1:] == self.first_pair[:-1]
 
     @cached_property
+    def spent(self) -> Bools:
+        """[state] -> whether nothing more can happen there: every outcome stays or ends, unpaid.
+
+        That is how arrays write a goal, and how Gymnasium writes FrozenLake's holes.
+        """
+        state = self.pair_state[self.outcome_pair]
+        matters = (self.reward != 0) | ((self.next_state != state) & ~self.terminated)
+        return np.bincount(state[matters], minlength=self.n_states) == 0
+
+    @cached_property
     def pair_state(self) -> Ints:
         """[pair] -> its state."""
         return np.repeat(np.arange(self.n_states, dtype=np.int32), np.diff(self.first_pair))

@@ -229,7 +229,8 @@ BROKEN_STEPS = {
     + [(STEPPED + rows, message) for rows, message in BROKEN_STEPS.items()]
     + [
         (HEADER.replace(",", ";") + "1;a;x;1.234;b;1", "line 2: reward: '1.234' is ambiguous"),
-        (HEADER[:-1] + ",done\n", "line 1: the columns 'terminated' and 'done' both mean"),
+        ("ep,s,a,r,s2,done,terminal\n", "line 1: the columns 'done' and 'terminal' both mean"),
+        (HEADER[:-1] + ",Reward\n", "line 1: the columns 'reward' and 'Reward' both mean"),
         (HEADER[:-1] + ",State\n", "both mean 'state'"),
         (HEADER[:-1] + ",truncatd\n", "unknown column 'truncatd'. Did you mean 'truncated'"),
         (HEADER.replace("reward", "rewrad"), "Did you mean 'reward'"),
@@ -316,3 +317,15 @@ def test_the_database_fetches_no_extension():
     with database.connection() as connection:
         for setting in ("autoinstall_known_extensions", "autoload_known_extensions"):
             assert connection.execute("SELECT current_setting(?)", [setting]).fetchone() == (False,)
+
+
+def test_a_column_s_own_name_wins_over_an_alias(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text(
+        "t,done,episode,step,state,action,reward,next_state,terminated,truncated\n"
+        "12:00,1,1,0,a,x,0,a,0,1\n"
+    )
+    log = load_log(path)
+    (steps,) = log.experience()
+    assert steps.truncated[0] and not steps.terminated[0]
+    assert "Columns that were not read: 't', 'done'." in log.notes

@@ -70,3 +70,10 @@ def test_a_table_may_be_given_a_start(saved):
 def test_a_broken_table_is_refused_with_its_line(text, message, saved, either_size):
     with pytest.raises(InputError, match=f"table.csv.*{message}"):
         load_world(saved(text))
+
+
+def test_an_ending_is_never_missed_in_silence():
+    row = {"s": ["worn"], "a": ["sell"], "s2": ["worn"], "p": [1], "r": [10]}
+    assert load_world(pd.DataFrame(row | {"Ended": ["yes"]})).terminated.all()
+    (note,) = load_world(pd.DataFrame(row | {"sold": ["yes"]})).notes
+    assert "no game ends" in note and "'sold'" in note

@@ -56,16 +56,24 @@ class Schema:
         """The column that a heading names, if any."""
         return self._meanings.get(spelling(heading))
 
+    def _meanings_among(self, headings: Sequence[object]) -> list[str | None]:
+        """Beside a column's own name, an alias is something else: `done` beside `terminated`."""
+        written = list(map(spelling, headings))
+        exact = {name for name in self.columns if spelling(name) in written}
+        return [
+            None if name in exact and each != spelling(name) else name
+            for each, name in zip(written, map(self._meanings.get, written), strict=True)
+        ]
+
     def match(self, headings: Sequence[object], where: str) -> dict[str, int]:
         """Column -> its position among the headings."""
         check_limit(f"Columns in {where}", len(headings), MAX_COLUMNS)
         found: dict[str, int] = {}
-        for position, heading in enumerate(headings):
-            name = self.meaning(heading)
+        for position, name in enumerate(self._meanings_among(headings)):
             if name in found:
                 raise InputError(
-                    f"{where}: the columns {shown(headings[found[name]])} and {shown(heading)} "
-                    f"both mean {shown(name)}. Remove or rename one."
+                    f"{where}: the columns {shown(headings[found[name]])} and "
+                    f"{shown(headings[position])} both mean {shown(name)}. Remove or rename one."
                 )
             if name:
                 found[name] = position
@@ -86,7 +94,8 @@ class Schema:
 
     def others(self, headings: Sequence[object]) -> list[object]:
         """The headings that name none of the columns. Blank ones do not count."""
-        return [each for each in headings if spelling(each) and not self.meaning(each)]
+        meanings = zip(headings, self._meanings_among(headings), strict=True)
+        return [each for each, name in meanings if spelling(each) and not name]
 
 
 _STEP = {
@@ -100,13 +109,15 @@ _STEP = {
     "reward": Column("number", "r rewards rew"),
 }
 _TERMINATED = "done dones is_done terminal terminals is_terminal is_terminated termination"
+_ENDS = "end ends ended is_end ends_game game_over finished final is_final terminates"
 
 WORLD = Schema(
     "world",
     {
         **_STEP,
         "probability": Column("number", "p prob probabilities transition_probability"),
-        "terminated": Column("flag", _TERMINATED, required=False),
+        # A world may lack this column, so a name that went unrecognised would change its values.
+        "terminated": Column("flag", f"{_TERMINATED} {_ENDS}", required=False),
     },
 )
 LOG = Schema(

@@ -1,10 +1,11 @@
 """A world from a table with one row for each outcome."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from math_ai_agents.errors import InputError
+from math_ai_agents.errors import InputError, listed
 from math_ai_agents.worlds.building import check_size, from_columns
 from math_ai_agents.worlds.tables.cells import Table
 from math_ai_agents.worlds.tables.names import Names
@@ -49,7 +50,7 @@ def _read_world(table: Table, start: Any) -> World:
     state, action, next_state = state_at[state], action_at[action], state_at[next_state]
     probability, reward, ended = rest
     try:
-        return from_columns(
+        world = from_columns(
             state_names, action_names, state, action, next_state, probability, reward, ended, start
         )
     except InputError as error:
@@ -63,3 +64,10 @@ def _read_world(table: Table, start: Any) -> World:
             if rows.size:
                 table.refuse(rows[pair[rows].argmin()], str(error))
         raise InputError(f"{table.name}: {error}") from None
+    if table.others and "terminated" not in table.headings:
+        note = (
+            "The table has no column 'terminated', so no game ends. These columns were not read: "
+            f"{listed(table.others)}."
+        )
+        return replace(world, notes=(note,))
+    return world
