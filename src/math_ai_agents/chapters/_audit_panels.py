@@ -7,7 +7,7 @@ from math_ai_agents.experiments.audit import Audit, SimulatorAudit
 from math_ai_agents.panels import MAX_POINTS, Plot, Series, largest
 
 VALUE = "value (reward units)"
-MOST_STATES, MOST_ACTIONS, MOST_BARS = 10, 6, 8
+MOST_STATES, MOST_ACTIONS, MOST_BARS = 12, 6, 8
 
 
 def _bars_are(audited: Audit) -> str:

@@ -206,7 +206,7 @@ def _panels(
         curves.append(Series("constant, exact", runs.steps, exact.curve, "exact", colour=-1))
     floors, rules = exact.quantities["exact_floor"], []
     if not isinstance(floors, Unknown) and floors["averaged"] > 0.01 * floors["constant"]:
-        rules.append(Rule("exact floor of averaging", floors["averaged"], "y", "exact", 3))
+        rules.append(Rule("exact floor of averaging", floors["averaged"], "y", "exact", 7))
     picked = largest(by_state.max(axis=0), 12)
     picked = picked[np.argsort(runs.visits[picked], kind="stable")]
     points = [
