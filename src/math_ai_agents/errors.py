@@ -57,5 +57,6 @@ def require_extra(extra: str, *modules: str) -> None:
         if importlib.util.find_spec(module) is None:
             raise InputError(
                 f"This needs {module}, which comes with the '{extra}' extra. "
-                f'In the folder that maa-lab was installed from, run: pip install ".[{extra}]"'
+                f'In a clone, run: pip install ".[{extra}]". From the URL of a wheel or a '
+                f'repository, run: pip install "maa-lab[{extra}] @ URL"'
             )

@@ -28,6 +28,9 @@ def existing_file(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> 
     """The path of a regular, readable file of at most `limit` bytes."""
     found = Path(os.path.expanduser(path))
     if not os.path.isfile(found):
+        existing = (each for each in found.parents if os.path.isdir(each))
+        if not os.access(folder := next(existing, "."), os.X_OK):
+            raise InputError(f"{found} cannot be read: permission to enter {folder} is denied.")
         cause = "is not a regular file" if os.path.exists(found) else "does not exist"
         raise InputError(f"{found} {cause}.")
     if not os.access(found, os.R_OK):

@@ -98,3 +98,12 @@ def test_streams_join_but_keep_their_place_among_displays():
     figure = new_output("display_data", {"text/plain": "figure"})
     chunks = [stream("1%\r"), stream("!\n", "stderr"), stream("100%\r\n"), figure, stream("end")]
     assert tidy(chunks) == [stream("100%\n"), stream("!\n", "stderr"), figure, stream("end")]
+
+
+def test_a_notebook_that_jupyterlab_saved_is_the_same():
+    still = {"text/plain": "alpha = 0.1"}
+    live = still | {"application/vnd.jupyter.widget-view+json": {"model_id": "1"}}
+    chunks = [new_output("stream", name="stdout", text=text) for text in ("a", "b\n")]
+    stored = new_code_cell("explore(2)", outputs=[*chunks, new_output("display_data", live)])
+    fresh = [new_output("stream", name="stdout", text="ab\n"), new_output("display_data", still)]
+    assert differences([stored], [new_code_cell("explore(2)", outputs=fresh)]) == []

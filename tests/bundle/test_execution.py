@@ -9,6 +9,7 @@ import pytest
 from nbclient.output_widget import OutputWidget
 
 from math_ai_agents.bundle import execution, kernel, runner
+from math_ai_agents.bundle.copying import copy_files
 from math_ai_agents.bundle.notebook_file import read_notebook
 
 
@@ -103,3 +104,20 @@ def test_the_longest_notebook_starts_first(tmp_path, write_notebook):
 
     runner.run_all(note, files, 1, 60, lambda outcome: None)
     assert started == ["new", "slow", "quick"]
+
+
+def test_new_outputs_do_not_stop_an_upgrade_but_an_edit_does(tmp_path, write_notebook):
+    lesson = write_notebook(tmp_path / "shipped" / "a.ipynb", "1").read_bytes()
+    folder, names = tmp_path / "workspace", ["edited.ipynb", "plain.ipynb"]
+    copy_files({"lab-manifest.json": b"{}", **dict.fromkeys(names, lesson)}, folder, "workspace")
+    write_notebook(folder / "edited.ipynb", "2")
+    assert all(execute(folder / name).verdict.startswith("updated") for name in names)
+    copied = copy_files(dict.fromkeys(names, b"new"), folder, "workspace")
+    assert (copied.kept, copied.updated) == (["edited.ipynb"], ["plain.ipynb"])
+
+
+def test_a_file_opened_for_update_is_an_input(tmp_path, write_notebook):
+    (tmp_path / "data.txt").write_text("1")
+    path = write_notebook(tmp_path / "a.ipynb", "open('data' + '.txt', 'r+').read()")
+    assert execute(path).problems == []
+    assert list(read_notebook(path).stamp["data_sha256"]) == ["data.txt"]

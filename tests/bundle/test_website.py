@@ -19,6 +19,7 @@ CHAPTER = {
     "example": "data/examples/ch01.json",
     "skill": "skills/one/SKILL.md",
 }
+DOT = "R0lGODlhAQABAAAAACwAAAAAAQABAAACAkQBADs="
 LESSON = """# Counting
 
 [Answers](../solutions/ch01.md), [exercise](../exercises/ch01.py), [start](00.ipynb),
@@ -31,9 +32,13 @@ def built(tmp_path_factory, maa):
     top = tmp_path_factory.mktemp("site")
     never_run = nbformat.v4.new_code_cell("raise SystemExit")
     never_run.outputs = [nbformat.v4.new_output("stream", name="stdout", text="<b>stored</b>")]
+    widget = {"application/vnd.jupyter.widget-view+json": {"model_id": "1"}, "text/plain": "still"}
+    never_run.outputs.append(nbformat.v4.new_output("display_data", widget))
+    pasted = nbformat.v4.new_markdown_cell("![a dot](attachment:dot.gif)")
+    pasted.attachments = {"dot.gif": {"image/gif": DOT}}
 
     def notebook(text):
-        cells = [nbformat.v4.new_markdown_cell(text), never_run]
+        cells = [nbformat.v4.new_markdown_cell(text), never_run, pasted]
         return nbformat.writes(nbformat.v4.new_notebook(cells=cells))
 
     manifest = {"format": 1, "start": "notebooks/00.ipynb", "chapters": [CHAPTER]}
@@ -62,7 +67,8 @@ def article(path):
 def test_a_lesson_shows_stored_outputs_and_its_links_lead_somewhere(built):
     root, pages, done = built
     lesson = article(pages / "notebooks/01.html")
-    assert "<b>stored</b>" in lesson.text
+    assert "<b>stored</b>" in lesson.text and "still" in lesson.text
+    assert lesson.img["src"] == f"data:image/gif;base64,{DOT}"
     links = {a.text.strip(): pages / "notebooks" / a["href"] for a in lesson.select("p a")}
     assert list(links) == ["Download this notebook", "Answers", "exercise", "start"]
     assert all(path.is_file() for path in links.values())

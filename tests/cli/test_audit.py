@@ -6,6 +6,7 @@ import re
 from html.parser import HTMLParser
 
 import pytest
+from bs4 import BeautifulSoup
 
 NASTY = "<script>alert(1)</script>"
 
@@ -80,3 +81,18 @@ def test_the_page_cannot_replace_the_log(log, run):
     before = log.read_bytes()
     assert run(log, "--html", log)[0] == 2
     assert log.read_bytes() == before
+
+
+def test_the_page_rounds_bounds_outwards(tmp_path, run):
+    log = saved(tmp_path, [("good", 0.987654), ("bad", -0.54321)] * 123)
+    page = tmp_path / "audit.html"
+    found = json.loads(run(log, "--return-range", "-1", "1", "--json", "--html", page)[1])
+    tables = BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser")("table")
+    shown = {
+        heading.text: cell.text
+        for table in tables[:2]
+        for heading, cell in zip(table("th"), table("td"), strict=False)
+    }
+    exact = found["quantities"]["decisions"][0] | found["quantities"]["losses"][0]
+    for field, side in {"lower": 1, "upper": -1, "loses_at_least": 1}.items():
+        assert 0 <= side * (exact[field] - float(shown[field.replace("_", " ")])) < 0.011

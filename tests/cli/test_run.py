@@ -81,3 +81,12 @@ def test_build_notices_drift_and_spares_a_workspace(run_maa, tmp_path, monkeypat
     assert run_maa("build")[0] == 2
     Path("src/math_ai_agents").mkdir(parents=True)
     assert run_maa("build")[0] == run_maa("build", "--check")[0] == 0
+
+
+def test_a_denied_permission_is_a_plain_message(run_maa, monkeypatch, tmp_path):
+    def denied(path, **options):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    monkeypatch.setattr("math_ai_agents.bundle.workspace.lay_out_workspace", denied)
+    status, _, err = run_maa("init", tmp_path)
+    assert status == 2 and "Permission denied" in err

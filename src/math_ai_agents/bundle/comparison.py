@@ -6,10 +6,12 @@ import io
 import json
 import math
 import re
+from copy import deepcopy
 from itertools import takewhile, zip_longest
 from typing import Any
 
 from math_ai_agents.bundle.notebook_file import cell_name
+from math_ai_agents.bundle.outputs import tidy
 from math_ai_agents.errors import shown
 
 RELATIVE_TOLERANCE = 1e-8
@@ -28,7 +30,8 @@ def differences(stored: list[Any], fresh: list[Any]) -> list[str]:
     """The first difference in each cell whose outputs have changed."""
     found = []
     for index, (before, now) in enumerate(zip(stored, fresh, strict=True)):
-        pairs = zip_longest(before.get("outputs", []), now.get("outputs", []))
+        # JupyterLab may have saved the stored ones, with its widgets and all.
+        pairs = zip_longest(tidy(deepcopy(before.get("outputs", []))), now.get("outputs", []))
         if difference := next(filter(None, (_output_difference(*pair) for pair in pairs)), None):
             found.append(f"{cell_name(fresh, index)}: {difference}")
     return found

@@ -69,8 +69,21 @@ def copy_files(files: Mapping[str, bytes], folder: Path, purpose: str) -> Copied
                 _remove(folder, name)
                 copied.removed.append(name)
     finally:
-        write_file(record, json.dumps(ours, indent=1, sort_keys=True) + "\n")
+        _save(record, ours)
     return copied
+
+
+def note_rewrite(folder: Path, purpose: str, path: Path, before: bytes) -> None:
+    """We have replaced a file that held `before`. If that was as we left it, so is this."""
+    record = record_path(folder, purpose)
+    ours = read_json(record) if record.exists() else None
+    name = Path(os.path.relpath(path, folder)).as_posix()
+    if isinstance(ours, dict) and ours.get(name) == hashlib.sha256(before).hexdigest():
+        _save(record, ours | {name: file_sha256(path)})
+
+
+def _save(record: Path, hashes: Mapping[str, str]) -> None:
+    write_file(record, json.dumps(hashes, indent=1, sort_keys=True) + "\n")
 
 
 def _state(folder: Path, name: str) -> object:

@@ -27,7 +27,8 @@ def keep_journal(journal: str, base: str) -> None:
             return
         given = os.fsdecode(arguments[0])
         path = os.path.abspath(given)
-        entry = (path, bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
+        # A file opened with "r+" was there before, so it is an input.
+        entry = (path, bool(arguments[2] & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC)))
         counts = path.startswith(base) or not os.path.isabs(given)
         if counts and not path.startswith(installed) and entry not in seen:
             seen.add(entry)

@@ -15,6 +15,7 @@ import nbformat
 
 from math_ai_agents.bundle import stamps
 from math_ai_agents.bundle.comparison import differences
+from math_ai_agents.bundle.copying import note_rewrite
 from math_ai_agents.bundle.execution import Limits, RunFailed, run_notebook
 from math_ai_agents.bundle.location import enclosing_bundle
 from math_ai_agents.bundle.notebook_file import NotebookFile, cell_name, runnable
@@ -25,7 +26,7 @@ from math_ai_agents.progress import report_progress
 
 _MAX_DEFAULT_JOBS = 8
 _QUIET_SECONDS = 10
-_signing = threading.Lock()
+_bookkeeping = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,10 @@ def execute(file: NotebookFile, stored: Any, limits: Limits) -> Outcome:
         raise RunFailed("it was edited while it ran, and the edit is kept. Run it again.")
     write_file(file.path, text.encode(errors="backslashreplace"))
     if root := enclosing_bundle(file.folder):
-        with _signing:
+        with _bookkeeping:
             trust(root, [nbformat.v4.reads(text)])
+            # New outputs are no edit, so `maa init` may still upgrade the lesson.
+            note_rewrite(root, "workspace", file.folder / file.path.name, file.saved)
     return Outcome(file, f"updated ({run.seconds:.1f} s)", notes=notes)
 
 

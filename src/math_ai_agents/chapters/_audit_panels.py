@@ -65,11 +65,11 @@ def actions_panel(audited: Audit) -> Plot:
         series.append(Series(label, x, value, "estimate", "points", lower, upper))
     sure = audited.certified[audited.recommended[states]]
     names = [
-        f"{'✓ ' * ok}{_tail(seen.states[s], 18)}"
+        f"{'★ ' * ok}{_tail(seen.states[s], 18)}"
         for s, ok in zip(states, sure.tolist(), strict=True)
     ]
     axis = "state" if len(states) == (~seen.terminal).sum() else "state (the most visited)"
-    axis += "; ✓ marks a certified best action" * bool(sure.any())
+    axis += "; ★ marks a certified best action" * bool(sure.any())
     title = f"What each action is worth ({_bars_are(audited) if bounds else 'estimates only'})"
     return Plot(title, axis, VALUE, series, x_names=names)
 

@@ -55,6 +55,6 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with showing_progress():
             application()(arguments, prog_name="maa")
-    except InputError as error:
+    except (InputError, PermissionError) as error:
         print("Error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         sys.exit(2)

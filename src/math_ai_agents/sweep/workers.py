@@ -1,5 +1,6 @@
 """Running a sweep's settings: in local processes, or on a Dask cluster."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -99,6 +100,8 @@ def on_cluster(jobs: Mapping[str, Job], scheduler: str) -> Iterator[tuple[str, R
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {shown(scheduler)}: {error}") from None
     with client:
+        if not client.nthreads():  # a cluster may start them only when there is work
+            logging.getLogger(__name__).warning("The cluster has no worker. Waiting for one.")
         for key, future in _finishing(client.get_executor(pure=False), jobs):
             lost = future.exception()
             yield key, _failure(lost) if lost else future.result()

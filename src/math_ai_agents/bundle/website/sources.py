@@ -10,7 +10,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from math_ai_agents.bundle.location import PACKAGE, read_manifest
-from math_ai_agents.bundle.notebook_file import read_notebook, runnable
+from math_ai_agents.bundle.notebook_file import code_cells, read_notebook, runnable
+from math_ai_agents.bundle.outputs import tidy
 from math_ai_agents.files import existing_file, read_text
 
 # Sphinx makes a page of every notebook, so the ones to download are kept apart.
@@ -78,6 +79,13 @@ def _notebook_page(path: Path, name: str) -> tuple[bytes, str]:
     """The notebook with a download link under its title, and all of its Markdown."""
     notebook = runnable(read_notebook(path))
     prose = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
+    for cell in code_cells(notebook.cells):
+        cell["outputs"] = tidy(cell["outputs"])  # which leaves a widget's still picture
+    for cell in prose:
+        for file, pictures in cell.get("attachments", {}).items():  # pasted in JupyterLab
+            for kind, picture in pictures.items():
+                address = f"data:{kind};base64,{''.join(picture.split())}"
+                cell.source = cell.source.replace(f"attachment:{file}", address)
     if prose:
         title, _, rest = prose[0].source.lstrip().partition("\n")
         link = f"{{download}}`Download this notebook </{ORIGINALS}/{name}>`"
