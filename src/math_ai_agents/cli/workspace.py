@@ -48,10 +48,11 @@ def site(
     ],
 ) -> None:
     """Build the course as web pages that need no network."""
+    require_extra("site", "myst_nb", "furo", "sphinx-mathjax-offline")
+
     from math_ai_agents.bundle.location import enclosing_bundle, shipped_bundle
     from math_ai_agents.bundle.website import build_site
 
-    require_extra("site", "myst_nb", "furo", "sphinx-mathjax-offline")
     root = enclosing_bundle(Path.cwd()) or shipped_bundle()
     print(f"Building the site of {printable(root)}", file=sys.stderr)
     copied, warnings = build_site(root, folder.expanduser())
