@@ -322,7 +322,7 @@ def test_a_change_that_meets_interleaved_episodes_at_once_is_seen(memory):
     assert change["when"].startswith("from 94%") and change["event"].startswith("pays 0 when")
 
 
-def test_the_order_of_a_sound_log_s_rows_changes_nothing():
+def test_a_sound_log_passes_in_any_order_of_rows():
     log = machines_side_by_side(0.6)
     expected = audited(log, 0.5, reward_range=[0, 1])
     assert expected["decisions"][0]["certified"]
@@ -330,6 +330,8 @@ def test_the_order_of_a_sound_log_s_rows_changes_nothing():
         order = np.argsort(log[column], kind="stable")
         found = audited({k: np.array(v)[order] for k, v in log.items()}, 0.5, reward_range=[0, 1])
         assert found["checks"]["stationary"]["passed"] and found["decisions"][0]["certified"]
+        if column == "episode":  # the other order also changes which episode comes first
+            assert found == expected
 
 
 def test_another_log_keeps_the_reader_s_range_and_never_borrows_a_case_s():

@@ -156,7 +156,8 @@ def _band_text(audited: Audit, outcome: int, band: int) -> str:
     mean, variance = counts.seen.reward[outcome], counts.reward_variance[outcome]
     if variance > (1 - 1e-9) * (mean - least) * (most - mean):  # only two amounts can vary so much
         return f"{least if band < contexts.BANDS // 2 else most:.3g}"
-    low, middle, high = (f"{mean + side * np.sqrt(variance):.3g}" for side in (-1, 0, 1))
+    deviation = audited.contexts.lookups.deviation[outcome]
+    low, middle, high = (f"{mean + side * deviation:.3g}" for side in (-1, 0, 1))
     return (f"up to {low}", f"{low} to {middle}", f"{middle} to {high}", f"over {high}")[band]
 
 

@@ -4,18 +4,17 @@ Every look-ahead, from one step to the whole game, learns from the same games at
 The error is then split into bias and variance, beside the exact bias and variance of the target.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from math_ai_agents.chapters._wording import error_text
+from math_ai_agents.chapters import _ch05_wording as wording
+from math_ai_agents.chapters._ch05_study import Study
 from math_ai_agents.errors import InputError, check_limit
-from math_ai_agents.experiments.bands import Band, mean_band
+from math_ai_agents.experiments.bands import mean_band
 from math_ai_agents.experiments.limits import MAX_TOTAL_STEPS
-from math_ai_agents.experiments.lookahead_grid import GridRuns, Method, bias_and_variance, grid_runs
+from math_ai_agents.experiments.lookahead_grid import Method, grid_runs
 from math_ai_agents.experiments.prediction import PredictionTask, prediction_task
 from math_ai_agents.inputs import (
     ONE_OR_MORE,
@@ -28,14 +27,10 @@ from math_ai_agents.inputs import (
     WorldInput,
 )
 from math_ai_agents.methods.policies import resolve_policy
-from math_ai_agents.methods.target_moments import lambda_moments, n_step_moments
-from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate
 from math_ai_agents.report import Chapter, Findings, Gaps, Skill, Table, Unknown
-from math_ai_agents.worlds.values import Floats, Ints
 
 MAX_RUN_STEPS = 10_000_000
 MAX_KEPT = 50_000_000
-BLOWN_UP = 10  # times the largest true value, starting value, reward or spread of returns
 DIVERGED = "The values blew up in at least one run at that step size."
 ONE_RUN = "It takes more than one run to tell bias from variance."
 ENDLESS_NOISE = "It is infinite: at discount 1, random rewards go on for ever."
@@ -117,79 +112,6 @@ def _check_work(inputs: MultiStepInputs, task: PredictionTask) -> None:
         check_limit("The largest n × the world's outcomes", work, 2e9, "Lower n.")
 
 
-@dataclass(frozen=True)
-class Study:
-    """The grid's results. There is a row for each look-ahead, and a last one for Monte Carlo."""
-
-    inputs: MultiStepInputs
-    task: PredictionTask
-    start: Floats
-    runs: GridRuns
-
-    @cached_property
-    def names(self) -> list[str]:
-        symbol = "n" if self.inputs.method == "n-step" else "λ"
-        return [*(f"{symbol} = {each:g}" for each in self.inputs.lookaheads), "Monte Carlo"]
-
-    @cached_property
-    def starting_error(self) -> float:
-        misses = (self.start - self.task.true_values)[self.task.visited]
-        return float(np.sqrt(np.mean(misses**2)))
-
-    @cached_property
-    def errors(self) -> Floats:
-        """[run, row, step size]; NaN in every run where any run blew up."""
-        task, world = self.task, self.task.world
-        paid = world.reward[
-            ((task.policy > 0) & task.visited[world.pair_state])[world.outcome_pair]
-        ]
-        # Where a whole return's variance is infinite, that of a cut game is about this.
-        variance = np.nan_to_num(self.targets[1][-1], posinf=task.steps_per_game * np.max(paid**2))
-        sizes = (task.largest_value, self.start, paid, np.sqrt(variance))
-        sound = self.runs.error <= BLOWN_UP * max(np.abs(each).max() for each in sizes)
-        sound[:, -1] = True  # Monte Carlo only ever moves towards returns that really happened
-        return np.where(sound.all(axis=0), self.runs.error, np.nan)
-
-    @cached_property
-    def best_columns(self) -> Ints:
-        """[row] -> the step size with the least mean error."""
-        return np.nan_to_num(self.errors.mean(axis=0), nan=np.inf).argmin(axis=1)
-
-    @cached_property
-    def tuned(self) -> Floats:
-        """[run, row] -> the error at that row's best step size."""
-        return self.errors[:, np.arange(len(self.names)), self.best_columns]
-
-    @cached_property
-    def best(self) -> int:
-        return int(np.nanargmin(self.tuned.mean(axis=0)))
-
-    @cached_property
-    def split(self) -> tuple[Floats, Floats]:
-        """[row] -> the squared bias and the variance of the final values, at `alpha`."""
-        if self.inputs.runs == 1:
-            return np.full(len(self.names), np.nan), np.full(len(self.names), np.nan)
-        blown = np.isnan(self.errors[0, :, self.inputs.step_sizes.index(self.inputs.alpha)])
-        return bias_and_variance(np.where(blown[:, None], np.nan, self.runs.final))
-
-    @cached_property
-    def targets(self) -> tuple[Floats, Floats]:
-        """[row] -> the exact squared bias and variance of a target read from the starting table."""
-        task, lookaheads = self.task, self.inputs.lookaheads
-        fixed = task.world, task.policy, task.discount, self.start
-        if self.inputs.method == "n-step":
-            moments = list(n_step_moments(*fixed, lookaheads))
-        else:
-            moments = [lambda_moments(*fixed, lam) for lam in lookaheads]
-        mean, variance = np.swapaxes([*moments, lambda_moments(*fixed, 1.0)], 0, 1)
-        squared_bias = (mean - task.true_values) ** 2
-        return squared_bias[:, task.visited].mean(axis=1), variance[:, task.visited].mean(axis=1)
-
-    def best_alpha(self, row: int) -> float:
-        blown = np.isnan(self.tuned[0, row])
-        return np.nan if blown else self.inputs.step_sizes[self.best_columns[row]]
-
-
 def _quantities(study: Study) -> dict[str, Any]:
     rows, tuned = range(len(study.names)), mean_band(study.tuned)
 
@@ -215,114 +137,6 @@ def _quantities(study: Study) -> dict[str, Any]:
     }
 
 
-def _verdict(study: Study) -> str:
-    inputs, best, names = study.inputs, study.best, study.names
-    means = study.tuned.mean(axis=0)
-    if study.starting_error == 0 and means[best] == 0:
-        return "The starting values are already the true ones, and no look-ahead can improve them."
-    text = (
-        f"Up to game {inputs.episodes:,} the least mean error is {means[best]:.3g}, with "
-        f"{names[best]} and α = {study.best_alpha(best):g}. The table started "
-        f"{study.starting_error:.3g} off."
-    )
-    if means[best] >= study.starting_error:
-        text += " No setting improved on that."
-    if inputs.runs == 1:
-        return f"{text} One run cannot rank the settings."
-    # Every row saw the same games, so their differences are known far better than they are.
-    behind = mean_band(study.tuned - study.tuned[:, [best]]).lower - 1e-12 * study.starting_error
-    if close := [name for row, name in enumerate(names) if row != best and behind[row] <= 0]:
-        return f"{text} These runs do not separate it from {', '.join(close)}."
-    return f"{text} Every other look-ahead is clearly worse."
-
-
-def _on_the_split(study: Study) -> str:
-    squared_bias, variance = study.split
-    total = squared_bias + variance
-    shares = [
-        f"{squared_bias[row] / total[row]:.0%} with {study.names[row]}"
-        for row in sorted({0, study.best, len(total) - 1})
-        if total[row] > 0
-    ]
-    return (
-        f"After the last game at α = {study.inputs.alpha:g}, bias makes up this share of the "
-        f"squared error: {', '.join(shares)}. The rest is variance."
-    ) * bool(shares)
-
-
-def _on_the_grid(study: Study) -> str:
-    sizes, alpha = study.inputs.step_sizes, study.best_alpha(study.best)
-    sentences = []
-    if len(sizes) > 1 and alpha in (sizes[0], sizes[-1]) and alpha < 1 and study.starting_error:
-        sentences.append("The best step size is at the edge of `alphas`, so try some beyond it.")
-    if blown := np.isnan(study.errors[0]).sum():
-        sentences.append(
-            f"The values blew up at {blown} of the {study.errors[0].size} settings, which are "
-            "left out."
-        )
-    return " ".join(sentences)
-
-
-def _on_batches(study: Study) -> str:
-    td, monte_carlo = study.runs.batch_td[:, -1], study.runs.batch_monte_carlo[:, -1]
-    gap, rounding = mean_band(td - monte_carlo), 1e-9 * study.task.largest_value
-    text = (
-        "Replaying the same games until the values settle leaves an error of "
-        f"{error_text(td.mean(), rounding)} with TD(0), and "
-        f"{error_text(monte_carlo.mean(), rounding)} with Monte Carlo."
-    )
-    if gap.lower is None or gap.lower > rounding or gap.upper < -rounding:
-        return text
-    return f"{text} That is no clear difference."
-
-
-def _grid_panel(study: Study) -> Plot:
-    *others, monte_carlo = range(len(study.names))
-    rows = [*sorted(sorted(others, key=lambda row: abs(row - study.best))[:7]), monte_carlo]
-    sizes = study.inputs.step_sizes
-    curves = [estimate(study.names[row], sizes, mean_band(study.errors[:, row])) for row in rows]
-    least = study.tuned[:, study.best].mean()
-    top = 1.05 * max(study.starting_error, 1.5 * least)
-    return Plot(
-        "Error by look-ahead and step size",
-        "step size α",
-        "mean RMS error (reward units)",
-        curves,
-        [Rule("never learning", study.starting_error)],
-        y_range=(0.85 * least, top) if top else None,
-    )
-
-
-def _split_panel(title: str, study: Study, parts: tuple[Floats, Floats], kind: Any) -> Plot:
-    x = np.arange(len(study.names))
-    series = [
-        Series("squared bias", x, parts[0], kind, "bars", colour=1),
-        Series("variance", x, parts[1], kind, "bars", colour=0),
-    ]
-    symbol = "n" if study.inputs.method == "n-step" else "λ"
-    names = [*(f"{each:g}" for each in study.inputs.lookaheads), "MC"]
-    axis, unit = f"{symbol} (MC is Monte Carlo)", "mean over states (reward units²)"
-    return Plot(title, axis, unit, series, x_names=names)
-
-
-def _panels(study: Study) -> list[Panel]:
-    runs = study.runs
-    bands: dict[str, Band] = {
-        "batch TD(0)": mean_band(runs.batch_td),
-        "batch Monte Carlo": mean_band(runs.batch_monte_carlo),
-    }
-    curves = [estimate(name, runs.games, band) for name, band in bands.items()]
-    panels: list[Panel] = [
-        _grid_panel(study),
-        Plot("Replayed until settled", "games in the batch", "RMS error (reward units)", curves),
-        _split_panel("One target, from the first table (exact)", study, study.targets, "exact"),
-    ]
-    if study.inputs.runs > 1:
-        title = f"The last table, at α = {study.inputs.alpha:g}"
-        panels.append(_split_panel(title, study, study.split, "estimate"))
-    return panels
-
-
 def evaluate(inputs: MultiStepInputs) -> Findings:
     world = inputs.world
     policy = resolve_policy(world, inputs.policy, inputs.discount)
@@ -335,10 +149,10 @@ def evaluate(inputs: MultiStepInputs) -> Findings:
     return Findings(
         quantities=_quantities(study),
         interpretation=[
-            _verdict(study),
-            _on_the_split(study),
-            _on_the_grid(study),
-            _on_batches(study),
+            wording.verdict(study),
+            wording.on_the_split(study),
+            wording.on_the_grid(study),
+            wording.on_batches(study),
         ],
         assumptions=[
             f"The policy is fixed, γ is {inputs.discount:g}, every value starts at "
@@ -354,7 +168,7 @@ def evaluate(inputs: MultiStepInputs) -> Findings:
             "worse start tends to favour longer look-aheads, and more play smaller steps.",
             "Each step size was chosen on the runs that score it, which flatters it a little.",
         ],
-        panels=_panels(study),
+        panels=wording.panels(study),
         tables=[
             Table(
                 (

@@ -22,7 +22,7 @@ DECISION_FIELDS = ("state", "action", "status", "visits", "estimate", "lower", "
 
 
 class AuditInputs(Inputs):
-    # What was declared of one log must never be taken as declared of another.
+    # What a case declares of its own log must never be taken as declared of the reader's.
     made_for: ClassVar = {"log": ("model", "reward_range", "return_range")}
 
     log: LogInput = Field(description="The steps that the agent took.")

@@ -54,11 +54,13 @@ def sweep(
 ) -> None:
     """Run a chapter over many settings, into one table and a plot. Run it again to resume."""
     varied = {key: _values(key, text) for key, text in assignments(vary, "--vary").items()}
-    if both := sorted(varied.keys() & settings(changes).keys()):
+    inputs = settings(changes)
+    if both := sorted(varied.keys() & inputs.keys()):
         raise InputError(f"{shown(both[0])} is given to both --vary and --set; keep one.")
-    inputs = changed_inputs(chapter, input_file, case, changes)
-    if not input_file:  # what may be borrowed from a case depends on the inputs that vary too
-        inputs, case = settings(changes), case or "example"
+    if input_file:
+        inputs = changed_inputs(chapter, input_file, case, changes)
+    else:  # the case stays apart, since what it may lend depends on the inputs that vary too
+        case = case or "example"
 
     from math_ai_agents.sweep import sweep as run_sweep
 

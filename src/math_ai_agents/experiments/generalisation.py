@@ -71,16 +71,14 @@ def one_run(task: PredictionTask, x: Floats, study: Study, shown: Ints, rng: Gen
     table, net = np.zeros(len(x)), fresh_network(x[task.visited], study.units, rng)
     flat = np.full(len(x), truth[seen].mean() if seen.any() else 0.0)
     step_sizes, errors = np.full(len(steps.state), study.table_alpha), []
-    diverged = False
+    diverged, ceiling = False, RUNAWAY * max(1, task.largest_value / unit)
     for more in np.diff(study.passes, prepend=0):
         for _ in range(more):
             order = rng.permutation(len(steps.state))
             td0(table, Experience._make(c[order] for c in steps), step_sizes, task.discount)
             semi_gradient_td(net, x, steps, order, study.alpha, task.discount)
         learned = values_of(net, x)
-        diverged = diverged or not np.abs(learned).max() <= RUNAWAY * max(
-            1, task.largest_value / unit
-        )
+        diverged = diverged or not np.abs(learned).max() <= ceiling
         values = np.array([table * unit, learned * (np.nan if diverged else unit), flat])
         squares = np.einsum("ls,gs->lg", (values - truth) ** 2, groups)
         errors.append(np.sqrt(squares / np.where(counts, counts, np.nan)))

@@ -59,7 +59,7 @@ def departure(seen: Any, right: Any, tolerance: float, place: str = "") -> tuple
 def written(value: Any) -> str:
     """An observation as text, with enough digits to show a difference and no more."""
     if isinstance(value, float):
-        return f"{value:.7g}" if not abs(value) < DUST else "0"
+        return "0" if abs(value) < DUST else f"{value:.7g}"
     if isinstance(value, list):
         return f"[{', '.join(map(written, value))}]"
     if isinstance(value, dict):

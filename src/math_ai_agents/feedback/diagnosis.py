@@ -98,10 +98,11 @@ def diagnose(task: Task, seen: Sequence[Any]) -> Diagnosis:
     if theory is None:
         theory = evidence.closest_theory()
     unexplained = evidence.unexplained(theory)
+    well_formed = not failures and all(map(math.isfinite, numbers_in(list(seen))))
     signed = [
         mistake
         for mistake in task.mistakes
-        if unexplained and evidence.well_formed() and _shows_sign(mistake, seen)
+        if unexplained and well_formed and _shows_sign(mistake, seen)
     ]
     if alone := [mistake for mistake in signed if mistake.alone]:
         return Diagnosis([evidence.finding(alone[0], RIGHT)], {})
@@ -153,11 +154,6 @@ class _Evidence:
     def fits(self, theory: Switches, part: Part) -> bool:
         seen = _pick(self.seen[part[0]], part[1])
         return agree(seen, self.predicted(theory, part), self.task.tolerance)
-
-    def well_formed(self) -> bool:
-        """Whether every probe gave a result, with no NaN in it."""
-        failed = any(isinstance(each, Failure) for each in self.seen)
-        return not failed and all(map(math.isfinite, numbers_in(list(self.seen))))
 
     def style(self, theory: Switches) -> Switches:
         """The right solution in the same style as the theory."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from math_ai_agents.compiled import compiled
-from math_ai_agents.methods.logs.counting import Counts, openings, pieces, places
+from math_ai_agents.methods.logs.counting import Counts, openings, pieces_with_rows
 from math_ai_agents.methods.logs.ranges import ROUNDING
 from math_ai_agents.worlds.logs import Log
 from math_ai_agents.worlds.values import Bools, Floats, Ints
@@ -129,9 +129,11 @@ def count_contexts(log: Log, counts: Counts, by_row: bool = False) -> ContextCou
         symbol, reward_symbol, seen.reward, deviation, _arrivals(counts), start_symbol
     )
     cells, carry, ended = np.zeros((first[-1], COLUMNS), np.int32), np.zeros(4, np.int64), True
-    for steps, place in zip(pieces(log), places(log, by_row), strict=True) if len(cells) else ():
+    done = 0
+    for steps, row in pieces_with_rows(log) if len(cells) else ():
         outcome, opening = counts.outcomes_of(steps), openings(steps, ended)
+        place = row if by_row and row is not None else np.arange(done, done + len(outcome))
         periods = place * PERIODS // log.n_steps
         _tally(outcome, steps.state, steps.reward, opening, periods, lookups, carry, cells)
-        ended = steps.terminated[-1] or steps.truncated[-1]
+        ended, done = steps.terminated[-1] or steps.truncated[-1], done + len(outcome)
     return ContextCounts(lookups, first, np.arange(len(sizes)) >= plain, cells)

@@ -23,21 +23,18 @@ _COARSER = "Use coarser states, or less memory: an audit needs states that come 
 PIECE_STEPS = 1 << 16  # few enough for a piece and its keys to stay in the processor's cache
 
 
+def pieces_with_rows(log: Log) -> Iterator[tuple[Experience, Ints | None]]:
+    """A log's steps, a few at a time; with their rows in the source, if that was interleaved."""
+    for batch in log.batches:
+        for first in range(0, len(batch["state"]), PIECE_STEPS):
+            cut = slice(first, first + PIECE_STEPS)
+            steps = Experience._make(batch[name][cut] for name in Experience._fields)
+            yield steps, batch["row"][cut] if log.interleaved else None
+
+
 def pieces(log: Log) -> Iterator[Experience]:
     """A log's steps, a few at a time."""
-    for chunk in log.experience():
-        for first in range(0, len(chunk.state), PIECE_STEPS):
-            yield Experience._make(column[first : first + PIECE_STEPS] for column in chunk)
-
-
-def places(log: Log, by_row: bool) -> Iterator[Ints]:
-    """For each of the `pieces`, its steps' places: among the source's rows, or else in the log."""
-    done = 0
-    for batch in log.batches:
-        size = len(batch["state"])
-        place = batch["row"] if by_row else np.arange(done, done + size)
-        yield from (place[first : first + PIECE_STEPS] for first in range(0, size, PIECE_STEPS))
-        done += size
+    return (steps for steps, _ in pieces_with_rows(log))
 
 
 def openings(steps: Experience, after_an_end: bool) -> Bools:

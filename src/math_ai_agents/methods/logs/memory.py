@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from math_ai_agents.errors import check_limit
-from math_ai_agents.methods.logs.counting import openings, pieces, places
+from math_ai_agents.methods.logs.counting import openings, pieces_with_rows
 from math_ai_agents.methods.logs.numbering import Numbering, packed, unpacked
 from math_ai_agents.worlds.logs import Log
 from math_ai_agents.worlds.logs.store import Store
@@ -25,7 +25,7 @@ def with_memory(log: Log, memory: int) -> tuple[Log, Ints]:
     # A history is a plain state, or else a shorter history, an action and the state reached.
     moves, histories, used = Numbering(), Numbering(), Numbering()
     batches, ended, carried = Store(), True, [0] * memory
-    for steps, row in zip(pieces(log), places(log, log.interleaved), strict=True):
+    for steps, row in pieces_with_rows(log):
         opening, history = openings(steps, ended), steps.state
         for depth in range(memory):
             move = moves(packed(history, steps.action))
@@ -36,7 +36,7 @@ def with_memory(log: Log, memory: int) -> tuple[Log, Ints]:
         reached = np.where(steps.terminated, steps.next_state, reached)
         both = used(np.column_stack([history, reached]).ravel())
         batch = steps._replace(state=both[::2].copy(), next_state=both[1::2].copy())._asdict()
-        batches.append(batch | {"row": row} if log.interleaved else batch)
+        batches.append(batch if row is None else batch | {"row": row})
         ended = steps.terminated[-1] or steps.truncated[-1]
     move, last = unpacked(histories.keys)
     shorter, action = (column[move].tolist() for column in unpacked(moves.keys))

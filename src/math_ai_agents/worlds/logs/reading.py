@@ -92,11 +92,11 @@ def read_log(table: Table, notes: Iterable[str] = ()) -> Log:
         return batch
 
     episodes, steps = Episodes(table, state_names), in_episode_order(rows, n_rows)
-    moved, in_turn = steps is not rows, True
+    interleaved = steps is not rows
     for batch, following in pairwise(chain(map(with_positions, steps), [None])):
         assert batch is not None
         episodes.close(batch, following)
-        in_turn = in_turn and moved and _steps_kept_their_order(batch)
+        interleaved = interleaved and _steps_kept_their_order(batch)
     steps.drop("episode", "step")
     notes += episodes.notes()
     for what, names in (("states", state_names), ("actions", action_names)):
@@ -114,6 +114,6 @@ def read_log(table: Table, notes: Iterable[str] = ()) -> Log:
         has_action_probability="action_probability" in table.headings,
         batches=steps,
         notes=tuple(notes),
-        interleaved=in_turn,
+        interleaved=interleaved,
         place=table.place,
     )
