@@ -72,10 +72,13 @@ def test_a_student_opens_runs_and_plays_with_chapter_14(lab, page):
     # Tall enough for the whole notebook, because JupyterLab draws only what is in view.
     page.set_viewport_size({"width": 1280, "height": 16_000})
     page.goto(lab.address.geturl())
-    expect(page.locator(".jp-mod-current.lm-TabBar-tab")).to_contain_text("00-start-here")
-    page.goto(lab.address._replace(path=f"/lab/tree/{CHAPTER}").geturl())
-    notebook = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)")
-    expect(page.locator(".jp-mod-current.lm-TabBar-tab")).to_contain_text("14-transition")
+    tab = page.locator(".jp-mod-current.lm-TabBar-tab")
+    expect(tab).to_contain_text("00-start-here")
+    expect(page.get_by_text("Mathematics of AI Agents | Idle")).to_be_visible()
+    page.locator(".jp-RenderedMarkdown a[href*='14-transition']").first.click()
+    expect(tab).to_contain_text("14-transition")
+    # The start page stays open behind it, with a figure of its own, and is not marked as hidden.
+    notebook = page.locator(f".jp-NotebookPanel[aria-labelledby='{tab.get_attribute('id')}']")
     stored = (lab.workspace / CHAPTER).read_bytes().count(b'"image/svg+xml"')
     assert stored >= 2
     expect(notebook.locator(FIGURES)).to_have_count(stored)
