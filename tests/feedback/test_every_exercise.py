@@ -7,6 +7,7 @@ file in submissions/chNN/ as the mistakes that its author put in its name.
 import ast
 import subprocess
 import sys
+import tomllib
 from functools import cache
 from itertools import combinations, product
 from pathlib import Path
@@ -14,12 +15,13 @@ from pathlib import Path
 import pytest
 
 from math_ai_agents.feedback.checking import check_all, from_file, real_run
-from math_ai_agents.feedback.diagnosis import compatible, diagnose, expected, forms, theories
+from math_ai_agents.feedback.diagnosis import diagnose, expected, forms, theories
 from math_ai_agents.feedback.exercises import chapters_with_exercises, find_exercise
 from math_ai_agents.feedback.observing import Failure
 
 ROOT = Path(__file__).parents[2]
 SUBMISSIONS = Path(__file__).parent / "submissions"
+HIDDEN = tomllib.loads((Path(__file__).parent / "hidden_pairs.toml").read_text("utf-8"))
 
 every_chapter = pytest.mark.parametrize(
     "name", [f"ch{chapter:02d}" for chapter in chapters_with_exercises()]
@@ -94,7 +96,6 @@ def test_the_catalogue_is_well_formed(name):
     for task in exercise.tasks:
         ids = [mistake.id for mistake in task.mistakes]
         assert len(ids) == len(set(ids))
-        assert {other for mistake in task.mistakes for other in mistake.excludes} <= set(ids)
 
 
 @every_chapter
@@ -117,16 +118,29 @@ def test_every_mistake_is_named_in_every_form_and_style(name):
 
 
 @every_chapter
-def test_every_compatible_pair_is_named(name):
+def test_two_mistakes_are_both_named_unless_one_is_known_to_hide_the_other(name):
     """Each mistake is in its first form: a rarer form may leave no room for a second mistake."""
-    confused = [
-        (task.name, a.id, b.id, found)
-        for task in find_exercise(name).tasks
-        for a, b in filter(compatible, combinations(task.mistakes, 2))
-        for style in theories(task, 0)
-        if (found := named(task, forms(a)[0] | forms(b)[0] | style)) != {a.id, b.id}
-    ]
-    assert not confused, "Add a probe that tells these apart or, if none can, an `excludes`."
+    for task in find_exercise(name).tasks:
+        listed = HIDDEN.get(name, {}).get(task.name, {})
+        hidden = {
+            (found, *({a.id, b.id} - {found}))
+            for a, b in combinations(task.mistakes, 2)
+            for style in theories(task, 0)
+            if len(names := named(task, forms(a)[0] | forms(b)[0] | style)) < 2
+            for found in names
+        }
+        assert hidden == {(shown, other) for shown in listed for other in listed[shown]}, (
+            f"{task.name}: add a probe that tells these apart or, if none can, list them."
+        )
+
+
+@every_chapter
+def test_two_mistakes_never_pass_and_never_draw_a_third_name(name):
+    for task in find_exercise(name).tasks:
+        for theory in theories(task, 2):
+            found = named(task, theory)
+            # A table that never changes is `never-learns`, whatever the reasons.
+            assert found and found <= theory | {"never-learns"}, (task.name, sorted(theory))
 
 
 @every_chapter

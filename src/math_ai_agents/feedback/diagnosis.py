@@ -2,12 +2,12 @@
 
 A *theory* is a set of switches for the task's implementation. Run on the probes, it says what a
 learner who made those mistakes would show. The simplest theory that fits everything is the
-diagnosis. If none does, only mistakes that are well borne out are named, and the rest is
-`unrecognised`.
+diagnosis; if several are equally simple, only the mistakes that they share are certain, and named.
+If none fits, only mistakes that are well borne out are named, and the rest is `unrecognised`.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import combinations, product
@@ -58,24 +58,19 @@ def forms(mistake: Mistake) -> list[Switches]:
     return listed or [frozenset({mistake.id})]
 
 
-def compatible(mistakes: Sequence[Mistake]) -> bool:
-    """Whether these mistakes can all be made, and seen, in one function."""
-    return not any(
-        a.alone or b.alone or a.id in b.excludes or b.id in a.excludes
-        for a, b in combinations(mistakes, 2)
-    )
-
-
-def theories(task: Task, count: int) -> Iterator[Switches]:
+@cache
+def theories(task: Task, count: int) -> Sequence[Switches]:
     """Every theory with `count` mistakes, in every style."""
     styles = [
         frozenset(chosen)
         for size in range(len(task.styles) + 1)
         for chosen in combinations(task.styles, size)
     ]
-    for mistakes in filter(compatible, combinations(task.mistakes, count)):
-        for switches in product(*map(forms, mistakes), styles):
-            yield RIGHT.union(*switches)
+    return [
+        RIGHT.union(*switches)
+        for mistakes in combinations(map(forms, task.mistakes), count)
+        for switches in product(*mistakes, styles)
+    ]
 
 
 @cache
@@ -94,9 +89,8 @@ def diagnose(task: Task, seen: Sequence[Any]) -> Diagnosis:
     if len(failures) == len(seen):
         return Diagnosis(evidence.leftovers(evidence.parts, RIGHT), {})
 
-    theory = evidence.exact_theory()
-    if theory is None:
-        theory = evidence.closest_theory()
+    best = evidence.exact_theories() or [evidence.closest_theory()]
+    theory, certain = best[0], frozenset.intersection(*best)
     unexplained = evidence.unexplained(theory)
     well_formed = not failures and all(map(math.isfinite, numbers_in(list(seen))))
     signed = [
@@ -104,9 +98,11 @@ def diagnose(task: Task, seen: Sequence[Any]) -> Diagnosis:
         for mistake in task.mistakes
         if unexplained and well_formed and _shows_sign(mistake, seen)
     ]
-    if alone := [mistake for mistake in signed if mistake.alone]:
-        return Diagnosis([evidence.finding(alone[0], RIGHT)], {})
-    named = [each for each in task.mistakes if each.id in theory or each in signed]
+    if any(mistake.voids_results for mistake in signed):
+        return Diagnosis([evidence.finding(mistake, RIGHT) for mistake in signed], {})
+    named = [each for each in task.mistakes if each.id in certain or each in signed]
+    if not named:  # a wrong result must not pass because its explanations share no mistake
+        unexplained = evidence.unexplained(evidence.style(theory))
     findings = [evidence.finding(mistake, theory) for mistake in named]
     if not signed:
         findings = evidence.leftovers(unexplained, theory) + findings
@@ -116,8 +112,7 @@ def diagnose(task: Task, seen: Sequence[Any]) -> Diagnosis:
         for mistake in task.mistakes
         if mistake.praise
         and mistake not in named
-        and not any(each.alone for each in named)
-        and evidence.rules_out(mistake, theory)
+        and all(evidence.rules_out(mistake, each) for each in best)
     }
     return Diagnosis(findings, strengths)
 
@@ -159,18 +154,21 @@ class _Evidence:
         """The right solution in the same style as the theory."""
         return theory.intersection(self.task.styles)
 
-    def exact_theory(self) -> Switches | None:
-        """The theory with the fewest mistakes that fits every part."""
-        order = list(self.parts)
+    def exact_theories(self) -> list[Switches]:
+        """The theories with the fewest mistakes that fit every part."""
+        order, found = list(self.parts), []
         for count in range(MOST_MISTAKES + 1):
             for theory in theories(self.task, count):
                 misfit = next((part for part in order if not self.fits(theory, part)), None)
                 if misfit is None:
-                    return theory
-                # What refuted this theory will probably refute the next, so it is tried first.
-                order.remove(misfit)
-                order.insert(0, misfit)
-        return None
+                    found.append(theory)
+                elif misfit != order[0]:
+                    # What refuted this theory will probably refute the next, so it is tried first.
+                    order.remove(misfit)
+                    order.insert(0, misfit)
+            if found:
+                break
+        return found
 
     def closest_theory(self) -> Switches:
         """The simplest of the theories that fit most, among those whose every mistake is borne out.
@@ -229,9 +227,12 @@ class _Evidence:
         return [part for part in self.parts if not any(self.fits(each, part) for each in kin)]
 
     def rules_out(self, mistake: Mistake, theory: Switches) -> bool:
-        """Whether the learner follows the theory wherever adding the mistake would show."""
-        telling = self.telling(theory, theory | forms(mistake)[0])
-        return bool(telling) and all(self.fits(theory, part) for part in telling)
+        """Whether the learner follows the theory wherever adding the mistake would show.
+
+        The other mistakes must leave each of its forms somewhere to show.
+        """
+        commonest, *rarer = (self.telling(theory, theory | form) for form in forms(mistake))
+        return all([commonest, *rarer]) and all(self.fits(theory, part) for part in commonest)
 
     def finding(self, mistake: Mistake, theory: Switches) -> Finding:
         """The mistake, with the first input that shows it, apart from the others if one does."""

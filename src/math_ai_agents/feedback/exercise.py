@@ -50,13 +50,11 @@ class Mistake:
     """Said when the probes show that the learner avoided this mistake."""
     forms: tuple[str, ...] = ()
     """The ways of making it that behave differently, the commonest first."""
-    excludes: tuple[str, ...] = ()
-    """Mistakes that cannot be made, or cannot be seen, together with this one."""
-    alone: bool = False
-    """Whether it hides every other mistake."""
     sign: Callable[[Sequence[Any]], bool] | None = None
     """For a mistake with too many forms to list: whether the learner's observations, one for each
     probe, show it. It is asked only when the listed forms leave something unexplained."""
+    voids_results: bool = False
+    """Whether its sign makes the numbers meaningless, so that only other signs are believed."""
 
 
 @dataclass(frozen=True, eq=False)

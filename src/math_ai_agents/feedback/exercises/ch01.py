@@ -154,7 +154,6 @@ BACKUP_MISTAKES = [
         "The next state's value counts in full, so a distant reward looks as good as a near one "
         "and no action is better for being quicker.",
         praise="You discount what comes later.",
-        excludes=("discounts-reward",),
     ),
     Mistake(
         "ignores-probabilities",
@@ -235,6 +234,9 @@ VALUE_ITERATION = Task(
             {"try": [(0.2, 0, -1.0, False), (0.8, 2, -3.0, True)]},
             {},
         ),
+        _world({"go": [(1.0, 1, -2.0, True)]}, {"go": [(1.0, 2, -8.0, True)]}, {}),
+        # Slow to settle while falling, and with no chance in it; it still ends without a discount.
+        _world({"wait": [(1.0, 0, -1.0, False)], "quit": [(1.0, 1, -70.0, True)]}, {}, gamma=0.99),
         _world({"try": [(0.95, 0, 0.0, False), (0.05, 1, 1.0, True)]}, {}, gamma=0.95),
     ],
     mistakes=[
@@ -245,7 +247,6 @@ VALUE_ITERATION = Task(
             "name for one list, not a copy: the table is compared with itself and seems settled.",
             praise="You sweep until the values settle.",
             forms=("aliased", "no-loop"),
-            excludes=("signed-change",),
         ),
         Mistake(
             "signed-change",
@@ -253,13 +254,11 @@ VALUE_ITERATION = Task(
             "other way it reports no change, and you stop far too soon.",
             praise="Your stopping test notices values that fall as well as values that rise.",
             forms=("rises", "falls"),
-            excludes=("best-starts-at-zero",),
         ),
         Mistake(
             "stops-too-soon",
             "You stop while the values are still moving by more than `tolerance`, after a fixed "
             "number of sweeps or at a threshold of your own. A world with long games needs more.",
-            excludes=("one-sweep", "signed-change"),
             sign=_falls_short,
         ),
         *BACKUP_MISTAKES,
@@ -267,7 +266,6 @@ VALUE_ITERATION = Task(
             "averages-actions",
             "You average over the actions, which values a player who picks at random. Chance "
             "chooses the outcome, but the player chooses the action.",
-            excludes=("best-starts-at-zero",),
         ),
         BEST_STARTS_AT_ZERO,
     ],
@@ -289,7 +287,6 @@ BEST_ACTIONS = Task(
             "You report one action where several are equally good, so the order of the table "
             "decides what looks best.",
             praise="You report every action that ties for best.",
-            excludes=("exact-ties",),
         ),
         Mistake(
             "exact-ties",

@@ -68,7 +68,6 @@ TWICE = Mistake(
     "that gives a slope of 0.235, where the true one is 0.25. Check whether your slope expects "
     "a net input or an output, and what you hand it.",
     praise="Your slope applies the sigmoid exactly once.",
-    excludes=("slope-of-net-input",),
 )
 OF_NET_INPUT = Mistake(
     "slope-of-net-input",
@@ -182,7 +181,7 @@ EXERCISE = Exercise(
                     praise="You hold the TD target still.",
                 ),
                 Mistake("terminal-bootstrap", "Nothing follows the last step of a game."),
-                Mistake("missing-slope", NO_SLOPE, excludes=(TWICE.id, OF_NET_INPUT.id)),
+                Mistake("missing-slope", NO_SLOPE),
                 TWICE,
                 OF_NET_INPUT,
                 CLIMBS,

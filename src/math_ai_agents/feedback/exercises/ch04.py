@@ -20,13 +20,14 @@ Step = tuple[int, float, int, bool]
 
 def step_size(on: Switches, n: int, omega: float) -> float:
     n += "count-off-by-one" in on
+    sign = 1 if "growing-steps" in on else -1
     if "shrinks-too-fast:geometric" in on:
-        return omega**n
+        return omega ** (-sign * n)
     if "shrinks-too-fast:squared" in on:
         omega *= 2
     if "shrinks-too-fast:inverse-power" in on:
         omega = 1 / omega
-    return n ** (omega if "growing-steps" in on else -omega)
+    return n ** (sign * omega)
 
 
 def scheduled_td(
@@ -71,14 +72,12 @@ def _learning(*transitions: Step, omega: float = 1.0) -> Probe:
     return Probe(given, lambda learn: learn(list(transitions), 3, lambda n: n**-omega, 0.5))
 
 
-def _off_by_one(*excludes: str) -> Mistake:
-    return Mistake(
-        "count-off-by-one",
-        "Your count is one too high, as if the starting value were a sample. The first update "
-        "should be number 1, so that steps of 1/n give the plain mean.",
-        praise="You count from 1.",
-        excludes=excludes,
-    )
+OFF_BY_ONE = Mistake(
+    "count-off-by-one",
+    "Your count is one too high, as if the starting value were a sample. The first update "
+    "should be number 1, so that steps of 1/n give the plain mean.",
+    praise="You count from 1.",
+)
 
 
 def _too_fast(how: str, *forms: str) -> Mistake:
@@ -88,7 +87,6 @@ def _too_fast(how: str, *forms: str) -> Mistake:
         "before they arrive, and the flat curve looks like convergence.",
         praise="Your steps shrink slowly enough to arrive.",
         forms=forms,
-        excludes=("growing-steps",) if forms else (),
     )
 
 
@@ -102,7 +100,7 @@ STEP_SIZE = Task(
             sign=lambda seen: 0 < seen[-1] < 0.1 / 1000,  # far below even 1/n
         ),
         Mistake("growing-steps", "The sign of the power is wrong, so your steps grow."),
-        _off_by_one(),
+        OFF_BY_ONE,
     ],
 )
 
@@ -129,7 +127,6 @@ SCHEDULED_TD = Task(
             "from its first visit on, and hardly moves from its start.",
             praise="Each state counts its own visits.",
             forms=("steps", "games"),
-            excludes=("counts-restart",),
         ),
         _too_fast("You multiply each step size by the one before, so the schedule compounds."),
         Mistake(
@@ -137,7 +134,7 @@ SCHEDULED_TD = Task(
             "Your counts go back to zero after each game, so the steps never really shrink and "
             "each game overwrites what the earlier ones taught.",
         ),
-        _off_by_one(),
+        OFF_BY_ONE,
         Mistake(
             "terminal-bootstrap",
             "You add the next state's value after the game has ended, when nothing follows.",
@@ -158,7 +155,7 @@ RUNNING_AVERAGES = Task(
             "latest most, so the trembling never averages out.",
             praise="Every iterate has the same weight in your average.",
         ),
-        _off_by_one("averages-last-two"),
+        OFF_BY_ONE,
     ],
 )
 

@@ -24,13 +24,17 @@ def discounted_returns(on: Switches, rewards: Sequence[float], gamma: float) -> 
     returns: list[float] = []
     later = 0.0
     for reward in rewards if "sums-the-past" in on else reversed(rewards):
-        later = fade * (reward + later) if "discounts-reward" in on else reward + fade * later
-        returns.append(int(later) if whole else later)
-        if "integer-returns:read-back" in on:
-            later = returns[-1]
+        later = (gamma if "discounts-reward" in on else 1) * reward + fade * later
+        if whole and "integer-returns:read-back" in on:
+            later = int(later)
+        returns.append(later)
+    if "sums-the-past" not in on:
+        returns.reverse()
     if "discounts-from-start" in on:
-        return [gamma**t * each for t, each in enumerate(reversed(returns))]
-    return returns if "sums-the-past" in on or "reversed-returns" in on else returns[::-1]
+        returns = [gamma**t * each for t, each in enumerate(returns)]
+    if whole:
+        returns = [int(each) for each in returns]
+    return returns[::-1] if "reversed-returns" in on else returns
 
 
 def _n_step_target(
@@ -142,28 +146,23 @@ RETURNS = Task(
             "the type of its model, and an integer array silently drops every fraction.",
             praise="Your returns keep their fractions when the rewards are integers.",
             forms=("stored", "read-back"),
-            excludes=("missing-discount", "discounts-from-start"),
         ),
         Mistake(
             "sums-the-past",
             "A return is made of what comes after a step. Yours gathers what came before it.",
-            excludes=("reversed-returns", "discounts-from-start"),
         ),
         Mistake(
             "reversed-returns",
             "These are the right returns, last step first. Working backwards builds them that way.",
-            excludes=("discounts-from-start",),
         ),
         Mistake(
             "discounts-from-start",
             "Each return is discounted from its own step. Yours count the wait from the start of "
             "the game, so later states look poorer than they are.",
-            excludes=("missing-discount",),
         ),
         Mistake(
             "discounts-reward",
             "A step's own reward arrives now, at full worth; only the later ones are discounted.",
-            excludes=("missing-discount",),
         ),
         Mistake("missing-discount", "Later rewards reach your returns at full strength."),
     ],

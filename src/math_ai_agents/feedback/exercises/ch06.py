@@ -60,8 +60,9 @@ def sarsa(
 def q_learning(on: Switches, steps: Sequence[Any], q: Table, alpha: float, gamma: float) -> Table:
     for state, action, reward, next_state, terminated, truncated in steps:
         row = q[state if "max-at-wrong-state" in on else next_state]
-        future = row.index(max(row)) if "argmax-not-max" in on else max(row)
-        future = max(future, 0) if "max-starts-at-zero" in on else future
+        future = max(0, *row) if "max-starts-at-zero" in on else max(row)
+        if "argmax-not-max" in on:
+            future = row.index(future) if future in row else 0
         future *= _has_future(on, terminated, truncated)
         q[state][action] = _update(on, q[state][action], reward, future, alpha, gamma)
     return q
@@ -79,7 +80,7 @@ def expected_value(on: Switches, values: Sequence[float], epsilon: float) -> flo
 
 def double_value(on: Switches, learning: Sequence[float], other: Sequence[float]) -> float:
     if "tables-swapped" in on:
-        return learning[other.index(max(other))]
+        learning, other = other, learning
     if "judges-own-pick:mean" in on:
         return max(a + b for a, b in zip(learning, other, strict=True)) / 2
     if "judges-own-pick" in on:
@@ -175,7 +176,6 @@ SARSA = Task(
             "Your target is the next state's best action. That is Q-learning: it values a policy "
             "that never explores, and so walks along the edge.",
             praise="Your target counts the cost of exploring.",
-            excludes=("sarsa-reuses-action",),
         ),
         Mistake(
             "sarsa-reuses-action",
@@ -209,7 +209,6 @@ Q_LEARNING = Task(
         Mistake(
             "argmax-not-max",
             "Your target holds the number of the best action, where its value belongs.",
-            excludes=("max-starts-at-zero",),
         ),
         Mistake(
             "max-at-wrong-state",
@@ -254,7 +253,6 @@ DOUBLE = Task(
             "look best is then believed, which is the very bias that two tables are for.",
             praise="One table picks the action, and the other values it.",
             forms=("learning", "other", "mean"),
-            alone=True,
         ),
         Mistake(
             "tables-swapped",

@@ -69,13 +69,11 @@ CHANCES = Task(
             "A tie always goes to the first arm, as it does with argmax. At the start everything "
             "ties, so your results would depend on the order in which the arms are listed.",
             praise="Arms that tie are treated alike.",
-            excludes=("only-full-ties", "ties-not-shared"),
         ),
         Mistake(
             "only-full-ties",
             "You share out a tie only when every arm is in it. When just the best few tie, the "
             "first of them takes all.",
-            excludes=("ties-not-shared",),
         ),
         Mistake(
             "ties-not-shared",
@@ -103,12 +101,10 @@ SCORES = Task(
             "no-logarithm",
             "Your bonus grows with t itself, so bad arms keep a fixed share of the pulls for ever.",
             praise="Your bonus grows only slowly with time.",
-            excludes=("wrong-logarithm",),
         ),
         Mistake(
             "no-square-root",
             "Your bonus shrinks like 1/N, but the doubt in an average shrinks like 1/√N.",
-            excludes=("c-under-root",),
         ),
         Mistake("c-under-root", "You take the root of c too, so it is no longer in reward units."),
         Mistake("wrong-logarithm", "Your logarithm is not the natural one.", forms=("ten", "two")),

@@ -18,9 +18,8 @@ Episode = Sequence[tuple[float, float, float]]
 
 
 def _ratios(on: Switches, episode: Episode) -> list[float]:
-    if "no-behaviour" in on:
-        return [target for target, _, _ in episode]
-    return [b / pi if "ratio-upside-down" in on else pi / b for pi, b, _ in episode]
+    chances = [(pi, 1 if "no-behaviour" in on else b) for pi, b, _ in episode]
+    return [b / pi if "ratio-upside-down" in on else pi / b for pi, b in chances]
 
 
 def _discounted(on: Switches, episode: Episode, gamma: float) -> list[float]:
@@ -37,7 +36,7 @@ def ordinary(on: Switches, episodes: Sequence[Episode], gamma: float) -> float:
         total += weight * sum(_discounted(on, episode, gamma))
         weights.append(weight)
     if "drops-zero-weights" in on:
-        return total / sum(weight > 0 for weight in weights)
+        weights = [weight for weight in weights if weight > 0]
     return total / (sum(weights) if "divides-by-weights" in on else len(weights))
 
 
@@ -51,8 +50,8 @@ def per_decision(on: Switches, episodes: Sequence[Episode], gamma: float) -> flo
     for episode in episodes:
         ratios = _ratios(on, episode)
         for t, reward in enumerate(_discounted(on, episode, gamma)):
-            first = t if "single-ratio" in on else 0
             last = len(ratios) if "whole-weight" in on else t + ("weight-lags" not in on)
+            first = max(last - 1, 0) if "single-ratio" in on else 0
             total += math.prod(ratios[first:last]) * reward
     return total / len(episodes)
 
@@ -76,7 +75,6 @@ IN_THE_RATIO = [
         "ratio-upside-down",
         "Your ratio is behaviour over target. A game that the target likes should count for more.",
         praise="Your ratio is the right way up.",
-        excludes=("no-behaviour",),
     ),
     Mistake(
         "no-behaviour",
@@ -96,7 +94,6 @@ ORDINARY = Task(
             "You average only over episodes with some weight. The large weights are there to make "
             "up for the zeros, so leaving the zeros out inflates the estimate.",
             praise="Episodes with no weight still count in your average.",
-            excludes=("divides-by-weights", "ratio-upside-down"),
         ),
         Mistake("divides-by-weights", "Dividing by the total weight is the weighted estimator."),
         Mistake("single-ratio", "You keep only the last step's ratio. Every choice has one."),
@@ -123,13 +120,11 @@ PER_DECISION = Task(
             "weight-lags",
             "A reward's weight leaves out the ratio of the very action that earned it.",
             praise="Each reward carries the ratio of its own action.",
-            excludes=("single-ratio", "whole-weight"),
         ),
         Mistake(
             "single-ratio",
             "Each reward has only its own step's ratio. The earlier choices led to this state, "
             "so they need correcting too.",
-            excludes=("whole-weight",),
         ),
         Mistake(
             "whole-weight",
@@ -147,7 +142,6 @@ SAMPLE_SIZE = Task(
         Mistake(
             "unnormalised-weights",
             "One over the sum of squares works only for weights that sum to 1.",
-            excludes=("counts-matches",),
         ),
         Mistake(
             "counts-matches",

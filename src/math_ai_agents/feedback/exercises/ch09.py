@@ -45,14 +45,14 @@ def td_matrix(on: Switches, features: Any, shares: Any, transition: Any, gamma: 
 def diverges(on: Switches, matrix: Any) -> bool:
     if "wrong-sign" in on:
         matrix = -matrix
-    if "tests-size-not-sign" in on:
-        return bool(np.abs(np.linalg.eigvals(matrix)).max() > 1)
     if "tests-definiteness" in on:
         matrix = (matrix + matrix.T) / 2
-    parts = np.diag(matrix) if "reads-the-diagonal" in on else np.linalg.eigvals(matrix).real
+    parts = np.diag(matrix) if "reads-the-diagonal" in on else np.linalg.eigvals(matrix)
+    if "tests-size-not-sign" in on:
+        return bool(np.abs(parts).max() > 1)
     if "zero-counts-as-divergence:rounding" in on:
-        return bool(parts.min() < 0)
-    return bool(parts.min() < (1e-9 if "zero-counts-as-divergence" in on else -1e-9))
+        return bool(parts.real.min() < 0)
+    return bool(parts.real.min() < (1e-9 if "zero-counts-as-divergence" in on else -1e-9))
 
 
 def _probe(*arguments: Any, **options: Any) -> Probe:
@@ -75,7 +75,6 @@ def _with_exact_fits(run: Mapping[str, Any]) -> tuple[bool, str]:
 
 
 NO_DISCOUNT = Mistake("missing-discount", "The next state's value counts in full, as if γ were 1.")
-RATIO_MISTAKES = ("missing-ratio", "ratio-upside-down", "ratio-on-target-only")
 
 EXERCISE = Exercise(
     chapter=9,
@@ -94,7 +93,6 @@ EXERCISE = Exercise(
                     "missing-ratio",
                     "Every step counts equally, so this learns the behaviour's values.",
                     praise="You reweight each step towards the target policy.",
-                    excludes=RATIO_MISTAKES[1:],
                 ),
                 Mistake(
                     "ratio-upside-down",
@@ -131,7 +129,6 @@ EXERCISE = Exercise(
                     "unweighted-states",
                     "Every state counts equally. How often each is updated is the whole difference "
                     "between on-policy and off-policy.",
-                    excludes=("weights-next-state",),
                 ),
                 Mistake(
                     "weights-next-state",
@@ -164,7 +161,6 @@ EXERCISE = Exercise(
                 Mistake(
                     "wrong-sign",
                     "The update subtracts αAw, so a positive eigenvalue pulls the weights in.",
-                    alone=True,
                 ),
                 Mistake(
                     "zero-counts-as-divergence",
@@ -177,13 +173,11 @@ EXERCISE = Exercise(
                     "tests-definiteness",
                     "You tested the symmetric part of A. Passing that test proves stability, but "
                     "many stable matrices fail it.",
-                    excludes=("reads-the-diagonal",),
                 ),
                 Mistake(
                     "tests-size-not-sign",
                     "Size above 1 is the test for I − αA. For A itself, a large eigenvalue only "
                     "calls for a small step.",
-                    alone=True,
                 ),
                 Mistake(
                     "reads-the-diagonal",

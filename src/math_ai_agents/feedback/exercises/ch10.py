@@ -33,7 +33,7 @@ def reinforce(
     for t, slope in enumerate(scores):
         ahead = rewards if "credits-past-rewards" in on else rewards[t:]
         if "one-reward-only" in on:
-            ahead = ahead[:1]
+            ahead = [rewards[t]]
         credit = sum(inner**k * reward for k, reward in enumerate(ahead))
         credit -= 0 if "ignores-baseline" in on else baselines[t]
         total += (1 if "missing-gamma-t" in on else gamma**t) * credit * slope
@@ -117,12 +117,10 @@ EXERCISE = Exercise(
                     "credits-past-rewards",
                     "Each action is credited with the whole game, including rewards that came "
                     "before it. It cannot have caused those.",
-                    excludes=("one-reward-only",),
                 ),
                 Mistake(
                     "one-reward-only",
                     "An action is credited only with its own reward, and not with where it led.",
-                    excludes=("undiscounted-returns",),
                 ),
                 Mistake("undiscounted-returns", "Within a return, later rewards are worth less."),
                 Mistake(

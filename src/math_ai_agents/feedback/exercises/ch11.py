@@ -29,20 +29,20 @@ def _matrices(on: Switches, transition: Any, observation: Any) -> tuple[Any, Any
 
 def update_belief(on: Switches, belief: Any, transition: Any, observation: Any, seen: int) -> Any:
     move, see = _matrices(on, transition, observation)
-    joint = belief @ move * see[:, seen]
+    forgets = "forgets-belief" in on
     if "observes-old-state" in on:
-        joint = (belief * see[:, seen]) @ move
-    if "forgets-belief" in on:
-        joint = see[:, seen]
+        joint = ((1 if forgets else belief) * see[:, seen]) @ move
+    else:
+        joint = (1 if forgets else belief @ move) * see[:, seen]
     return joint if "not-normalised" in on else joint / joint.sum()
 
 
 def belief_value(on: Switches, vectors: Any, belief: Any) -> float:
     vectors = np.array(vectors)
-    if "best-plan-for-each-state" in on:
-        return float(vectors.max(axis=0) @ belief)
     if "likeliest-state" in on:
         return float(vectors[:, np.argmax(belief)].max())
+    if "best-plan-for-each-state" in on:
+        return float(vectors.max(axis=0) @ belief)
     return float((vectors @ belief).max())
 
 
@@ -67,7 +67,6 @@ IN_THE_MATRICES = [
         "ignores-transition",
         "The state never moves in your version. That happens to be right for listening to a "
         "tiger, and for little else.",
-        excludes=("observes-old-state", "transition-transposed"),
     ),
     Mistake(
         "observes-old-state",
@@ -106,7 +105,6 @@ UPDATE = Task(
         Mistake(
             "forgets-belief",
             "Your answer depends only on the latest observation, so evidence never adds up.",
-            excludes=("ignores-transition", "observes-old-state", "transition-transposed"),
         ),
         *IN_THE_MATRICES,
     ],
@@ -125,7 +123,6 @@ VALUE = Task(
             "You pick a plan for each state, and then average. That is the value to someone who "
             "can see the state. You must pick one plan for them all.",
             praise="You choose one plan for the whole belief.",
-            excludes=("likeliest-state",),
         ),
         Mistake("likeliest-state", "You treat the likeliest state as certain, so risk is ignored."),
     ],

@@ -120,7 +120,6 @@ CHANCES = Task(
             "Your model is sure of whatever happened last. In a random world a planner would then "
             "count on one piece of luck.",
             praise="Your model keeps every outcome, as often as it happened.",
-            excludes=("forgets-repeats",),
         ),
         Mistake(
             "forgets-repeats", "An outcome seen three times counts no more than one seen once."
@@ -160,12 +159,6 @@ DYNA = Task(
         Mistake(
             "never-plans",
             "Only the real steps change your table. That is plain Q-learning.",
-            excludes=(
-                "stale-model",
-                "model-forgets-ending",
-                "imagines-the-real-step",
-                "no-direct-update",
-            ),
         ),
         Mistake(
             "model-forgets-ending",
@@ -173,14 +166,12 @@ DYNA = Task(
             "model: without it, value circles through the goal and grows with every replay.",
             praise="Your model remembers which steps end the game.",
             forms=("never-ends", "real-flag"),
-            excludes=("terminal-bootstrap",),
         ),
         Mistake(
             "stale-model",
             "Your model keeps the first outcome of a pair. When the world changes, planning goes "
             "on undoing what the real steps teach.",
             praise="A new outcome replaces the old one in your model.",
-            excludes=("imagines-the-real-step",),
         ),
         Mistake(
             "imagines-the-real-step",
@@ -189,7 +180,6 @@ DYNA = Task(
         Mistake(
             "terminal-bootstrap",
             "Nothing follows a terminated step, real or imagined. You still count its next state.",
-            excludes=("no-direct-update",),
         ),
         Mistake("no-direct-update", "A real step goes into your model, but not into the table."),
         Mistake("missing-discount", "The next state's value reaches your target at full strength."),
@@ -221,7 +211,6 @@ LOOK_AHEAD = Task(
             "You take the best outcome as well as the best action. An agent chooses its action, "
             "but chance chooses what follows, so every gamble looks won to you.",
             praise="You maximise over actions, and average over outcomes.",
-            excludes=("ignores-probabilities",),
         ),
         Mistake(
             "ignores-probabilities",

@@ -185,14 +185,12 @@ PESSIMISTIC_VALUE = Task(
             "unseen-worth-nothing",
             "You value the unseen share at 0. Where steps can cost something, that is hope and "
             "not pessimism.",
-            excludes=("reward-for-return", "game-never-ends"),
         ),
         Mistake(
             "reward-for-return",
             "You charge the unseen share one bad step. It could lead somewhere that charges the "
             "same at every step, for ever.",
             praise="An unseen outcome may go on costing for ever.",
-            excludes=("game-never-ends",),
         ),
         Mistake(
             "game-never-ends",

@@ -95,7 +95,6 @@ MODEL_ERROR = Task(
             "You average over the rows. A game may spend all its time in the one row that is "
             "badly wrong, so an average guarantees nothing.",
             praise="You keep the worst row, not the average.",
-            excludes=("pools-rows",),
         ),
         Mistake(
             "missing-half",
@@ -107,7 +106,6 @@ MODEL_ERROR = Task(
             "signed-differences",
             "Both rows sum to 1, so their signed differences always cancel, and every model "
             "looks perfect.",
-            alone=True,
         ),
         Mistake(
             "largest-entry",
@@ -117,7 +115,6 @@ MODEL_ERROR = Task(
         Mistake(
             "by-columns",
             "You add down the columns. It is a row that holds one state's chances.",
-            excludes=("pools-rows", "average-row", "largest-entry"),
         ),
         Mistake(
             "pools-rows",
@@ -157,7 +154,6 @@ FINITE_VALUES = Task(
         Mistake(
             "missing-discount",
             "Later rewards count in full in your sum.",
-            excludes=("discounts-reward",),
         ),
         Mistake("discounts-reward", "This step's reward arrives now; only the rest is discounted."),
     ],
@@ -185,7 +181,6 @@ CLASSICAL_BOUND = Task(
             "Check the discounted bound. The first reward cannot differ, and the long future "
             "counts twice: as chances to part, and as rewards to lose afterwards.",
             forms=("unsquared", "no-gamma"),
-            excludes=("looser-bound",),
         ),
         Mistake(
             "miscounts-steps",
@@ -222,14 +217,12 @@ HIGHEST_MEAN = Task(
             "stops-after-worst",
             "You stop when the worst successor is empty, with some of the allowance unspent. "
             "The truth could be higher than your highest.",
-            excludes=("negative-probability", "takes-from-all"),
         ),
         Mistake(
             "negative-probability",
             "You take more from the worst successor than it holds, which leaves it a negative "
             "probability.",
             praise="You never take more probability than a successor holds.",
-            excludes=("takes-from-all",),
         ),
         Mistake(
             "takes-from-all",

@@ -121,14 +121,13 @@ ACTION_GAP = Task(
             "choice to be wrong, so you would certify too much.",
             praise="You measure the lead over the nearest rival.",
             forms=("worst", "mean"),
-            excludes=("skips-ties",),
         ),
         Mistake(
             "skips-ties",
             "You pass over an action that ties for best. The smallest error could put it ahead.",
             praise="A tie has no gap.",
         ),
-        Mistake("first-two-actions", "You look only at the first two actions.", alone=True),
+        Mistake("first-two-actions", "You look only at the first two actions."),
     ],
 )
 
@@ -152,7 +151,6 @@ CERTIFIED_HORIZONS = Task(
             "You leave out the error in the rewards. At horizon 1 no transition has been used, "
             "so your test passes any lead at all, however wrong the rewards are.",
             praise="You allow for wrong rewards.",
-            excludes=("one-sided-bound",),
         ),
         Mistake(
             "one-sided-bound",
@@ -165,7 +163,6 @@ CERTIFIED_HORIZONS = Task(
             "one-gap-for-all",
             "You test every horizon against the last gap. Each horizon has its own gap, and may "
             "have another best action.",
-            excludes=("stops-at-first-failure",),
         ),
         Mistake(
             "stops-at-first-failure",
@@ -211,13 +208,11 @@ SURELY_BEST = Task(
             "checks-one-rival",
             "You check only the likeliest rival. A poor-looking action with a wide interval can "
             "be the real threat.",
-            excludes=("compares-like-limits",),
         ),
         Mistake("tie-certifies", "Intervals that touch allow a tie, which is not strictly better."),
         Mistake(
             "own-rival",
             "You make the action beat its own upper limit, so nothing is ever certified.",
-            alone=True,
         ),
     ],
 )

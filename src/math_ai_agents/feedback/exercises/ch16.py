@@ -26,7 +26,7 @@ def return_bounds(
     tail = gamma ** len(rewards)
     if "tail-discount" in on:
         tail = 1 if "tail-discount:none" in on else tail / gamma
-    if "truncation-as-termination" in on or (terminated and "tail-after-the-end" not in on):
+    if "tail-after-the-end" not in on if terminated else "truncation-as-termination" in on:
         tail = 0
     return collected + tail * low, collected + tail * high
 
@@ -87,7 +87,6 @@ RETURN_BOUNDS = Task(
             "You treat an episode that was cut off as complete. The game would have gone on, and "
             "the log does not say how well.",
             praise="An unfinished episode keeps its doubt.",
-            excludes=("tail-after-the-end", "tail-discount"),
         ),
         Mistake("tail-after-the-end", "Nothing follows a terminated episode: its return is known."),
         Mistake(
@@ -119,7 +118,6 @@ CERTIFIED_ACTIONS = Task(
             "You certify the action that looks best, though a rival's interval reaches into its "
             "own. In some plausible world that rival wins.",
             praise="Overlapping intervals certify nothing.",
-            excludes=("runner-up-only", "touching-counts"),
         ),
         Mistake(
             "runner-up-only",

@@ -41,23 +41,25 @@ def _mean(numbers: Sequence[float]) -> float:
 
 
 def _bias(on: Switches, errors: list[float]) -> float:
+    if "bias-of-last-table" in on:
+        errors = errors[-1:]
     if "absolute-bias:of-each" in on:
         return _mean([abs(error) for error in errors])
-    if "absolute-bias:of-the-mean" in on:
-        return abs(_mean(errors))
-    return errors[-1] if "bias-of-last-table" in on else _mean(errors)
+    return abs(_mean(errors)) if "absolute-bias:of-the-mean" in on else _mean(errors)
 
 
 def _noise(on: Switches, errors: list[float]) -> float:
-    if "noise-includes-bias:absolute-errors" in on:
-        errors = [abs(error) for error in errors]
-    centre = 0.0 if "noise-includes-bias:root-mean-square" in on else _mean(errors)
     if "signed-errors-cancel:mean-deviation" in on:
-        return _mean([error - centre for error in errors])
+        return 0.0
     if "signed-errors-cancel:mean-error" in on:
         return _mean(errors)
     if "signed-errors-cancel:size-of-mean-error" in on:
         return abs(_mean(errors))
+    if on & {"noise-includes-bias:absolute-errors", "noise-includes-bias:mean-size"}:
+        errors = [abs(error) for error in errors]
+    if "noise-includes-bias:mean-size" in on:
+        return _mean(errors)
+    centre = 0.0 if "noise-includes-bias:root-mean-square" in on else _mean(errors)
     squares = sum((error - centre) ** 2 for error in errors)
     variance = squares / (len(errors) - ("sample-deviation" in on))
     return variance if "variance-not-spread" in on else math.sqrt(variance)
@@ -130,14 +132,13 @@ TASK = Task(
             "noise-includes-bias",
             "Noise is how far the signed errors scatter about their own mean. Yours changes with "
             "where that mean lies, so it mixes up being off with being unsteady.",
-            forms=("root-mean-square", "absolute-errors"),
+            forms=("root-mean-square", "absolute-errors", "mean-size"),
         ),
         Mistake(
             "absolute-bias",
             "Bias says which way an estimate leans, so it keeps its sign, and overshoots are meant "
             "to offset undershoots in it.",
             forms=("of-each", "of-the-mean"),
-            excludes=("bias-sign", "bias-of-last-table"),
         ),
         Mistake("bias-sign", "An estimate above the truth has a positive bias. Yours is reversed."),
         Mistake(

@@ -27,29 +27,28 @@ def td_prediction(
     if "nonzero-start:goal" in on:
         values = [0.0] * GOAL + [1.0]
     episodes += ("episode-count:one-more" in on) - ("episode-count:one-fewer" in on)
-    if "one-game-only" in on:
-        episodes = 1
-    elif "never-learns:never-plays" in on:
+    if "never-learns:never-plays" in on:
         episodes = 0
     state = games = steps = 0
     fresh = list(values)
     while (steps if "steps-not-episodes" in on else games) < episodes:
         action = policy[0] if "ignores-policy" in on else policy[state]
         next_state, reward, done = step(state, action)
+        if done and "erases-next-state:before-update" in on:
+            values[next_state] = 0.0
         _update(on, values, state, (next_state, reward, done), alpha, gamma)
+        if done and "erases-next-state:after-update" in on:
+            values[next_state] = 0.0
         steps += 1
         over = next_state == GOAL if "ignores-done" in on else done
         games += over
-        if over and "steps-not-episodes:stops" in on:
+        if over and ("steps-not-episodes:stops" in on or "one-game-only" in on):
             break
         if over and "table-reset" in on and games < episodes:
             values = list(fresh)
         if "steps-not-episodes:always-from-start" in on or "never-moves" in on:
             continue
-        carries_on = "no-restart" in on or "steps-not-episodes:no-restart" in on
-        state = 0 if over and not carries_on else next_state
-        if "steps-not-episodes:restarts-at-goal" in on:
-            state = 0 if next_state == GOAL else next_state
+        state = 0 if over and "no-restart" not in on else next_state
     return values
 
 
@@ -63,25 +62,21 @@ def _update(
         reward = float(next_state == GOAL)
     if done and "skips-last-step:target-zero" in on:
         reward = 0.0
-    if "missing-discount" in on:
-        gamma = 1.0
     if "ignores-arguments:gamma" in on or "ignores-arguments:both" in on:
         gamma = 0.9
     if "ignores-arguments:alpha" in on or "ignores-arguments:both" in on:
         alpha = 0.1
     if "discounts-reward:always" in on or ("discounts-reward" in on and not done):
         reward *= gamma
+    if "missing-discount" in on:
+        gamma = 1.0
+    if "missing-step-size" in on:
+        alpha = 1.0
 
-    if done and "erases-next-state" in on:
-        values[next_state] = 0.0
     if "updates-next-state:swapped" in on:
         state, next_state = next_state, state
-    future = 0.0 if done else gamma * values[next_state]
-    if "no-bootstrap" in on:
-        future = 0.0
-    elif "terminal-bootstrap:inverted" in on:
-        future = gamma * values[next_state] - future
-    elif done and "terminal-bootstrap:next-state" in on:
+    future = 0.0 if done or "no-bootstrap" in on else gamma * values[next_state]
+    if done and "terminal-bootstrap:next-state" in on:
         future = gamma * values[next_state]
     elif done and "terminal-bootstrap:undiscounted" in on:
         future = values[next_state]
@@ -105,8 +100,6 @@ def _update(
         change = alpha * target
     elif "not-an-error:drops-old-value" in on:
         change -= values[read]
-    elif "missing-step-size" in on:
-        change = target - values[read]
     values[written] += -change if "update-sign" in on else change
     if "integer-table" in on:
         rounding = round if "integer-table:rounded" in on else int
@@ -171,6 +164,10 @@ PROBES = [
     UNPAID,
     FROZEN,
     PAID,
+    # A whole step to the goal, which even a table of integers records.
+    _replay(_game((3, 0), (10, 1)) * 2, 1.0, 0.5),
+    # The last game returns to its own states, so it shows a target even if earlier games are lost.
+    _replay(_game((10, 8)) + _game((4, 160), (7, 320), (4, 80), (7, 240), (4, 40)), 0.5, 0.5),
     # Many short games, so that a learner who counts steps still meets every kind of step.
     _replay(_game((0, 70.5)) * 2 + _game((2, 31), (0, 53)) * 2 + _game((2, -90)) * 4, 0.75, 0.8),
     _replay(
@@ -216,15 +213,14 @@ TASK = Task(
             "what step tells it: not the rules, the odds or the rewards.",
             praise="You respect the model-free wall: your values come from the samples alone.",
             forms=("never-samples", "own-reward"),
-            alone=True,
             sign=_ignores_samples,
+            voids_results=True,
         ),
         Mistake(
             "never-learns",
             "Your table comes back just as it started. Look for an update that is worked out but "
             "not stored, one made on a copy, or a loop whose body never runs.",
             forms=("not-stored", "never-plays"),
-            alone=True,
         ),
         Mistake(
             "terminal-bootstrap",
@@ -232,8 +228,7 @@ TASK = Task(
             "target there still counts on a future, so value leaks in from a game that is over. "
             "In Asteroid Hop this hides, because state 10 happens to stay at 0.",
             praise="You handle the terminal step: nothing is added after a game has ended.",
-            forms=("next-state", "undiscounted", "new-game", "same-state", "inverted"),
-            excludes=("skips-last-step", "no-bootstrap"),
+            forms=("next-state", "undiscounted", "new-game", "same-state"),
         ),
         Mistake(
             "updates-next-state",
@@ -249,33 +244,24 @@ TASK = Task(
             "should be worth less; without that, every state that reaches the goal in the end "
             "drifts to 1, however far away it is.",
             praise="You discount the next state's value.",
-            excludes=("no-bootstrap", "discounts-reward", "ignores-arguments"),
         ),
         Mistake(
             "steps-not-episodes",
             "`episodes` counts whole games, each from state 0 until step says done. You took that "
             "many steps instead, which in Asteroid Hop is about an eighth of the experience.",
             praise="You play whole games, as many as were asked for.",
-            forms=("restarts", "no-restart", "stops", "always-from-start", "restarts-at-goal"),
-            excludes=("no-restart", "ignores-done", "never-moves", "episode-count"),
+            forms=("restarts", "stops", "always-from-start"),
             sign=_counts_steps,
         ),
         Mistake(
             "one-game-only",
             "You play one game and stop. Look for a `return` inside the loop over games, or a "
             "`done` that is still true when the second game begins.",
-            excludes=("steps-not-episodes", "episode-count", "no-restart", "table-reset"),
         ),
         Mistake(
             "table-reset",
             "Each game starts from an empty table, so only the last one counts. What one game "
             "learns must be there for the next to build on.",
-            excludes=(
-                "steps-not-episodes",
-                "terminal-bootstrap",
-                "erases-next-state",
-                "no-bootstrap",
-            ),
         ),
         Mistake(
             "integer-table",
@@ -294,27 +280,24 @@ TASK = Task(
             "erases-next-state",
             "When a game ends you set its next_state's value to 0. That can be any state, so you "
             "wipe out what had been learned about it.",
-            excludes=("terminal-bootstrap", "skips-last-step"),
+            forms=("before-update", "after-update"),
         ),
         Mistake(
             "no-bootstrap",
-            "Your target is the reward alone, so a state never hears about what comes after it, "
-            "and value cannot travel back from the goal.",
-            excludes=("ignores-arguments",),
+            "While a game goes on, your target is the reward alone, so a state never hears about "
+            "what comes after it, and value cannot travel back from the goal.",
         ),
         Mistake(
             "not-an-error",
             "An update keeps the old value and moves it part of the way to the target. Yours does "
             "not settle when the value already equals the target.",
             forms=("adds-target", "drops-old-value"),
-            excludes=("missing-step-size",),
         ),
         Mistake("update-sign", "Each update moves the value away from its target, so errors grow."),
         Mistake(
             "missing-step-size",
             "Each sample replaces the value outright, so only the latest luck is remembered. The "
             "step size is what averages over many samples.",
-            excludes=("ignores-arguments",),
         ),
         Mistake(
             "discounts-reward",
@@ -330,7 +313,6 @@ TASK = Task(
         Mistake(
             "never-moves",
             "You ask for every step from state 0. The next step starts where the last one landed.",
-            excludes=("no-restart", "ignores-policy"),
         ),
         Mistake(
             "no-restart",
@@ -351,7 +333,7 @@ TASK = Task(
             "Every value starts at 0, the goal's too, and afresh on every call: a global table "
             "would still hold what an earlier call had learned.",
             forms=("goal", "one", "half"),
-            sign=lambda seen: any(_values(seen, UNPAID)),
+            sign=lambda seen: any(_values(seen, UNPAID)) and not _ignores_samples(seen),
         ),
         Mistake(
             "ignores-arguments",
