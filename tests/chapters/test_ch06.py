@@ -105,3 +105,12 @@ def test_the_figures_in_the_worked_solutions():
     paying = {"name": "maximisation-bias", "options": {"mean": 0.1}}
     found = learners(case="transfer", world=paying, runs=2_000).values()
     assert [each["optimal_share"] for each in found] == pytest.approx([0.58, 0.09], abs=0.005)
+
+
+@pytest.mark.parametrize(("reward", "too_high"), [(1.0, True), (1.999, False)])
+def test_a_table_is_said_to_promise_too_much_only_where_the_digits_show_it(reward, too_high):
+    """One step and out. From a start of 2, a single game at α = 0.5 closes half of the gap."""
+    step = {"state": 0, "action": "go", "next_state": 1, "probability": 1, "terminated": True}
+    world = {"transitions": [step | {"reward": reward}]}
+    report = analyze(6, world=world, initial_value=2, alpha=0.5, episodes=1, runs=30)
+    assert ("promise more than any policy" in report["interpretation"]) == too_high

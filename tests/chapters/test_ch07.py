@@ -91,3 +91,9 @@ def test_edge_cases_are_worded_truly(inputs, words):
 def test_refusals(inputs, words):
     with pytest.raises(InputError, match=words):
         analyze(7, inputs)
+
+
+@pytest.mark.parametrize(("world", "ends"), [("riverswim", False), ("asteroid-hop", True)])
+def test_regret_is_told_apart_from_the_shortfall_where_games_end(world, ends):
+    report = analyze(7, case="transfer", world=world, runs=3, steps=200)
+    assert ("regret is not that shortfall" in report["interpretation"]) == ends

@@ -93,3 +93,9 @@ def test_the_figures_in_the_worked_solutions():
     )
     assert restless["real_steps"] > 30 * calm["real_steps"]
     assert (restless["optimal_share"], restless["row_error"]) == (1, 0)
+
+
+def test_a_deep_search_of_the_wrong_model_promises_a_lake_with_no_slips():
+    earned, promised, *_ = analyze(12, case="transfer")["panels"][2]["series"]
+    assert promised["y"][-1] == pytest.approx(0.95**5)  # the goal is six steps away
+    assert round(earned["y"][-1], 2) == 0.03

@@ -1,14 +1,13 @@
 """Chapter 16's report. Expected values are worked by hand, or come from the world behind a log."""
 
 import json
-import math
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from math_ai_agents import InputError, World, analyze, figure_svg, load_world, report_text, solve
-from math_ai_agents.chapters._audit_wording import between, rounded
+from math_ai_agents.chapters._audit_wording import between
 from math_ai_agents.core import gather_inputs
 from math_ai_agents.report import NOT_FINITE
 
@@ -216,11 +215,6 @@ def test_a_simulator_with_other_names_is_refused():
 def test_bounds_are_rounded_to_their_safe_side():
     assert between((0.12349, 0.45601)) == "between 0.123 and 0.457"
     assert between((1000.01, 1000.02)) == "between 1000.01 and 1000.02"
-    assert (rounded(-math.pi, False), rounded(0.3, True), rounded(0.0, True)) == (
-        "-3.15",
-        "0.3",
-        "0",
-    )
 
 
 def test_the_figures_in_the_solutions():

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from math_ai_agents.chapters._wording import counted
 from math_ai_agents.errors import listed, shown
 from math_ai_agents.experiments.audit import NEARLY_ONE, Audit, SimulatorAudit
 from math_ai_agents.methods.logs.ranges import Range
+from math_ai_agents.rounding import rounded
 
 Records = Sequence[Mapping[str, Any]]
 MANY_LONE_STEPS = 100  # fewer may be no more than the start of a log
@@ -23,17 +23,10 @@ FAILURES = {
 }
 
 
-def rounded(value: float, upwards: bool, scale: float | None = None) -> str:
-    """A bound, rounded to its safe side at the third digit of `scale`."""
-    size = min(abs(value), 10 * scale) if scale and value else abs(value)
-    unit = Decimal(10) ** (math.floor(math.log10(size or 1)) - 2)
-    whole = (Decimal(f"{value:.12g}") / unit).to_integral(ROUND_CEILING if upwards else ROUND_FLOOR)
-    return f"{float(whole * unit):z.12g}"
-
-
 def between(ends: Range) -> str:
     width = abs(ends[1] - ends[0])
-    return f"between {rounded(ends[0], False, width)} and {rounded(ends[1], True, width)}"
+    lower, upper = rounded(ends[0], False, width=width), rounded(ends[1], True, width=width)
+    return f"between {lower} and {upper}"
 
 
 def confidence(audited: Audit) -> str:

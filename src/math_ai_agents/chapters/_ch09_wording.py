@@ -6,6 +6,7 @@ from math_ai_agents.chapters._wording import counted, error_text
 from math_ai_agents.errors import shown
 from math_ai_agents.experiments.linear_runs import LEARNERS
 from math_ai_agents.experiments.triad import CEILING, Triad
+from math_ai_agents.rounding import rounded
 from math_ai_agents.worlds.values import Floats
 
 BLOWN_UP = 10  # a run has blown up if its error ends this many times `Triad.scale`, and the rewards
@@ -53,7 +54,7 @@ def _fate(triad: Triad, alpha: float) -> str:
             "them away."
         )
     if alpha >= limit:
-        return f"{text} But α = {alpha:g} is too large: they need it below {limit:.3g}."
+        return f"{text} But α = {alpha:g} is too large: they need it below {rounded(limit, False)}."
     if alpha > triad.cautious_step:
         return (
             f"{text} Single updates overshoot at this α, as it is above {triad.cautious_step:.3g}."

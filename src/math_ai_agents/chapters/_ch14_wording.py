@@ -9,6 +9,7 @@ from math_ai_agents.errors import shown
 from math_ai_agents.methods.envelope import Envelope
 from math_ai_agents.methods.model_error import ModelError
 from math_ai_agents.panels import Panel, Plot, Scale, Series, largest
+from math_ai_agents.rounding import rounded
 from math_ai_agents.worlds.values import Floats, Ints, Label
 
 HORIZON = "horizon (rewards counted)"
@@ -57,6 +58,10 @@ class Ladder:
         return f"state {shown(self.states[int(scores[: len(self.states)].argmax())])}"
 
 
+def _up(bound: float) -> str:
+    return rounded(bound, True, 4)
+
+
 def _verdict(ladder: Ladder) -> str:
     error, envelope = ladder.error, ladder.envelope
     opening = f"At horizon {ladder.horizons[-1]:,}"
@@ -69,12 +74,12 @@ def _verdict(ladder: Ladder) -> str:
         size += f" and ε_r = {error.reward_error:.4g}"
     if envelope.true is None:
         return (
-            f"{opening}, with {size}, no true value can be further than {envelope.bound:.4g} from "
+            f"{opening}, with {size}, no true value can be further than {_up(envelope.bound)} from "
             "the model's. That is the envelope bound; the real error is not known."
         )
     rounding = 1e-15 * ladder.horizons[-1] * np.abs(envelope.model).max()
     found = (
-        f"are wrong by up to {envelope.measured:.4g}, at "
+        f"are wrong by up to {_up(envelope.measured)}, at "
         f"{ladder.name(np.abs(envelope.true - envelope.model))}"
         if envelope.measured > rounding
         else "agree with the true ones to within rounding"
@@ -82,24 +87,24 @@ def _verdict(ladder: Ladder) -> str:
     return (
         f"{opening} the model's values {found}. That is measured. The model has {size}, and with "
         f"each row moved by its own error, in any direction, no value could move by more than "
-        f"{envelope.bound:.4g}. That is the envelope bound."
+        f"{_up(envelope.bound)}. That is the envelope bound."
     )
 
 
 def _on_the_bounds(ladder: Ladder) -> str:
     bounds, tighter = ladder.classical, ladder.tighter_classical
     if tighter == "equal":
-        text = f"The two classical bounds are equal, at {ladder.finite[-1]:.4g}."
+        text = f"The two classical bounds are equal, at {_up(ladder.finite[-1])}."
     elif len(bounds) == 1:
-        text = f"Of the classical bounds, discount 1 leaves the finite one: {bounds[tighter]:.4g}."
+        text = f"Of the classical bounds, discount 1 leaves the finite one: {_up(bounds[tighter])}."
     else:
         (other,) = set(bounds) - {tighter}
         text = (
-            f"Both classical bounds hold. The {NAMES[tighter]}, {bounds[tighter]:.4g}, is tighter "
-            f"than the {NAMES[other]}, {bounds[other]:.4g}."
+            f"Both classical bounds hold. The {NAMES[tighter]}, {_up(bounds[tighter])}, is tighter "
+            f"than the {NAMES[other]}, {_up(bounds[other])}."
         )
     return (
-        f"{text} The tight bound, {ladder.tight[-1]:.4g}, is the best that can be said from ε and "
+        f"{text} The tight bound, {_up(ladder.tight[-1])}, is the best that can be said from ε and "
         "the rewards' range and error alone. The envelope also uses the model's own rows."
     )
 

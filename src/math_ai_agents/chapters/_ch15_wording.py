@@ -9,6 +9,7 @@ from math_ai_agents.errors import listed, shown
 from math_ai_agents.experiments.certification import Certification
 from math_ai_agents.methods.value_bounds import finite_horizon_bound
 from math_ai_agents.panels import Grid, Panel, Plot, Series, largest, thinned, world_grid
+from math_ai_agents.rounding import rounded
 from math_ai_agents.worlds.values import Bools, Ints
 
 # In the order that gives each a fitting colour from the palette.
@@ -61,7 +62,7 @@ def _verdict(found: Certification) -> str:
     )
     if by_equation + by_envelope:
         text += f": {by_equation:,} by equation 14.4 and {by_envelope:,} by the envelope alone"
-    loses = f"loses at most {bound:.3g}" if bound else "loses nothing"
+    loses = f"loses at most {rounded(bound, True)}" if bound else "loses nothing"
     text = f"{text}. Acting on the model {loses}, from any state."
     if bound and by_equation + by_envelope == len(status):
         text += " What can be lost is lost later, where fewer rewards are left."
@@ -106,10 +107,11 @@ def _on_what_is_missing(found: Certification, decisions: list[dict[str, Any]]) -
         hardest = min(lacking, key=lambda each: each["epsilon_needed"])
         text = (
             f"The closest call is state {shown(hardest['state'])}. Equation 14.4 would need ε "
-            f"below {hardest['epsilon_needed']:.3g} there"
+            f"below {rounded(hardest['epsilon_needed'], False)} there"
         )
         if hardest["epsilon_for_envelope"] > 0:
-            text += f", and {hardest['epsilon_for_envelope']:.3g} is small enough for the envelope"
+            enough = rounded(hardest["epsilon_for_envelope"], False)
+            text += f", and {enough} is small enough for the envelope"
         sentences.append(f"{text}, with every row's and reward's error shrunk in proportion.")
     if tied.any():
         sentences.append(f"The best actions tie at {_states(found, tied)}; no ε certifies a tie.")

@@ -23,6 +23,7 @@ from math_ai_agents.methods.solver import MAX_HORIZON, Solution, solve
 from math_ai_agents.methods.textbook import policy_iteration
 from math_ai_agents.panels import largest
 from math_ai_agents.report import Chapter, Findings, Gaps, Skill, Table, Unknown
+from math_ai_agents.rounding import rounded
 from math_ai_agents.worlds.policies import read_policy
 from math_ai_agents.worlds.values import Floats
 
@@ -153,18 +154,15 @@ def _verdict(answer: Answer) -> str:
     text = f"{play}, a game{steps} is worth {valued.start_value + 0.0:.10g} at the start."
     if valued.error_bound is None:
         return f"{text} {valued.reason}"
-    text += f" Every value is proven to be within {_rounded_up(valued.error_bound)} of the truth."
+    text += (
+        f" Every value is proven to be within {rounded(valued.error_bound, True, 2)} of the truth."
+    )
     if valued.error_bound > inputs.tolerance:
         text += (
             f" That misses the tolerance of {inputs.tolerance:g}, which is finer than double "
             "precision can prove for values of this size and games this long."
         )
     return text
-
-
-def _rounded_up(bound: float) -> str:
-    """A bound to two digits, which is still a bound."""
-    return f"{bound * 1.05:.2g}"
 
 
 def _on_the_actions(answer: Answer, best: Solution, gap: Floats) -> str:

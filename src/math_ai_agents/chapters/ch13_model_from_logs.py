@@ -36,6 +36,7 @@ from math_ai_agents.methods.reachability import reachable
 from math_ai_agents.methods.solver import solve
 from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate, largest
 from math_ai_agents.report import Chapter, Findings, Skill, Table, Unknown
+from math_ai_agents.rounding import rounded
 from math_ai_agents.worlds.logs import Log
 from math_ai_agents.worlds.values import Floats, Ints
 from math_ai_agents.worlds.world import World
@@ -215,9 +216,10 @@ def _on_weissman(audited: Audit, bound: float | Unknown) -> str:
         return text
     text += " Weissman's radius there, fed into equation 14.2, gives"
     width = np.ptp(audited.bounds.start) if audited.bounds else 0
+    shown_bound = rounded(bound, True)
     if 0 < width <= bound:
-        return f"{text} only ± {bound:.3g}: {2 * bound / width:,.0f} times as wide."
-    return f"{text} ± {bound:.3g}, which is no guarantee: it takes the logged rewards as exact."
+        return f"{text} only ± {shown_bound}: {2 * bound / width:,.0f} times as wide."
+    return f"{text} ± {shown_bound}, which is no guarantee: it takes the logged rewards as exact."
 
 
 def _on_optimism(truth: Truth | None) -> str:

@@ -4,14 +4,13 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from math_ai_agents.chapters._audit_wording import between, counted, rounded
+from math_ai_agents.chapters._audit_wording import between, counted
 from math_ai_agents.plotting import figure_svg
+from math_ai_agents.rounding import rounded, rounds_upwards
 from math_ai_agents.text.digest import Sheet, column_cells
 from math_ai_agents.text.markup import escaped, image_html, table_html, tags
 
 MOST_ROWS = 200
-# A bound stays true only if it is rounded outwards.
-ROUND_UP = {"lower": False, "upper": True, "loses_at_least": False, "loses_at_most": True}
 # Only these are set as code, so that a state's name keeps its own backticks.
 OPTION = re.compile(r"`((?:--)?(?:memory|re(?:ward|turn)[-_]range)(?: LOW HIGH)?)`")
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -108,8 +107,8 @@ def _section(name: str, records: list[dict[str, Any]]) -> str:
     kept, columns = records[:MOST_ROWS], {}
     for field in kept[0]:
         values = [record[field] for record in kept]
-        if field in ROUND_UP:
-            values = [None if each is None else rounded(each, ROUND_UP[field]) for each in values]
+        if (upwards := rounds_upwards(field)) is not None:
+            values = [None if each is None else rounded(each, upwards) for each in values]
         if field != "certified" and any(value is not None for value in values):
             cells = column_cells(["–" if value is None else value for value in values], 3)
             whole = zip(values, cells, strict=True)

@@ -1,4 +1,4 @@
-"""What a lesson calls to show the library's source, a figure, a table or an input contract."""
+"""What a lesson calls to show source, a figure, a table, an input contract or a prediction."""
 
 import inspect
 import textwrap
@@ -14,7 +14,7 @@ from math_ai_agents.text.digest import split_quantities
 from math_ai_agents.text.markup import table_html
 from math_ai_agents.text.plain import table_lines
 
-__all__ = ["explore", "show_contract", "show_figure", "show_source", "show_table"]
+__all__ = ["explore", "said", "show_contract", "show_figure", "show_source", "show_table"]
 
 
 def _show(**by_type: str) -> None:
@@ -22,6 +22,11 @@ def _show(**by_type: str) -> None:
 
     names = {"svg": "image/svg+xml"}
     display({names.get(kind, f"text/{kind}"): data for kind, data in by_type.items()}, raw=True)
+
+
+def said(prediction: Any) -> str:
+    """The reader's prediction, to print beside the answer. None is one not yet made."""
+    return "no prediction yet" if prediction is None else f"you said {prediction}"
 
 
 def show_source(*functions: Any) -> None:

@@ -1,7 +1,6 @@
 """Cutting a report's quantities down to about a screen, and saying what was left out."""
 
 import json
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -9,6 +8,7 @@ from typing import Any
 
 from math_ai_agents.errors import InputError, printable, shown
 from math_ai_agents.report import FORMAT
+from math_ai_agents.rounding import places_for, rounds_upwards, to_places
 
 MAX_ROWS = 25
 MAX_ITEMS = 12
@@ -53,13 +53,21 @@ def _cell(value: Any, digits: int) -> str:
     return text if len(text) <= MAX_CELL else text[: MAX_CELL - 1] + "…"
 
 
-def column_cells(values: Sequence[Any], digits: int) -> list[str]:
-    """Cells whose decimal points line up, with `digits` significant digits in the largest."""
+def column_cells(values: Sequence[Any], digits: int, name: str = "") -> list[str]:
+    """Cells whose decimal points line up, with `digits` significant digits in the largest.
+
+    If `name` says that they are bounds, they are rounded to their safe side.
+    """
     top = max((abs(value) for value in values if isinstance(value, float)), default=0)
-    if not 1e-4 <= top < 1e9:
-        return [_cell(value, digits) for value in values]
-    places = max(0, digits - 1 - math.floor(math.log10(top) + 1e-9))
-    return [f"{v:z.{places}f}" if isinstance(v, float) else _cell(v, digits) for v in values]
+    aligned, upwards = 1e-4 <= top < 1e9, rounds_upwards(name)
+
+    def number(value: float) -> str:
+        places = max(0, places_for(top, digits)) if aligned else places_for(value, digits)
+        if upwards is not None:
+            value = to_places(value, upwards, places)
+        return f"{value:z.{places}f}" if aligned else _cell(value, digits)
+
+    return [number(v) if isinstance(v, float) else _cell(v, digits) for v in values]
 
 
 def _sheet(table: Mapping[str, Any], lists: Mapping[str, list[Any]]) -> Sheet:
@@ -79,7 +87,7 @@ def _sheet(table: Mapping[str, Any], lists: Mapping[str, list[Any]]) -> Sheet:
                 columns[field] = [record.get(field) for record in picked]
         else:
             columns[name] = picked
-    cells = (column_cells(values, table["digits"]) for values in columns.values())
+    cells = (column_cells(values, table["digits"], name) for name, values in columns.items())
     lines = list(map(list, zip(*cells, strict=True)))
     return Sheet(list(map(printable, columns)), lines, left_out, title)
 
