@@ -32,7 +32,7 @@ def shared_out(size: int, work: int) -> Iterator[Callable[..., list[Any]]]:
     The parts run side by side if `work`, the multiplications in one pass, repays it. They must
     be independent, so that the number of threads changes no result.
     """
-    parts = max(1, min(thread_count(), work // _WORTH_A_THREAD))
+    parts = max(1, min(thread_count(), size, work // _WORTH_A_THREAD))
     first, *others = pairwise(size * part // parts for part in range(parts + 1))
     with ThreadPoolExecutor(parts) as pool:
 

@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
-from math_ai_agents import load_world
+from math_ai_agents import load_world, threads
 from math_ai_agents.experiments.audit import audit
 from math_ai_agents.experiments.audit_trials import learning_log, with_noise
-from math_ai_agents.methods.logs import counting
+from math_ai_agents.methods.logs import checks, counting
+from math_ai_agents.methods.logs.contexts import PERIOD, STEP_NUMBER
 from math_ai_agents.methods.logs.memory import with_memory
 from math_ai_agents.methods.logs.numbering import Numbering
 from math_ai_agents.worlds.sampler import joined
@@ -62,11 +63,26 @@ def test_memory_holds_the_episodes_last_steps(log, memory, monkeypatch):
     assert (steps.next_state[:-1] == steps.state[1:])[going_on].all()
 
 
-def test_periods_hold_the_steps_of_each_sixteenth(log):
-    audited = audit(log, 0.9)
-    symbols = audited.contexts.lookups.symbol[audited.counts.outcomes_of(joined(log.experience()))]
-    expected = Counter((s, 16 * step // log.n_steps) for step, s in enumerate(symbols) if s >= 0)
-    assert {key: audited.contexts.cells[key[0], key[1] - 16] for key in expected} == expected
+def test_each_step_is_counted_under_its_period_and_its_step_number():
+    log = learning_log(load_world("asteroid-hop"), 100_000, np.random.default_rng(0), 0.5, 12)
+    audited, steps, expected, age = audit(log, 0.9), joined(log.experience()), Counter(), 0
+    symbols = audited.contexts.lookups.symbol[np.concatenate(list(audited.counts.outcomes()))]
+    for step, symbol in enumerate(symbols):
+        if symbol >= 0:
+            expected[symbol, PERIOD + 16 * step // log.n_steps] += 1
+            expected[symbol, STEP_NUMBER + age.bit_length()] += 1
+        age = 0 if steps.terminated[step] or steps.truncated[step] else age + 1
+    assert max(expected.values()) > 2 * 256  # more than the byte that is counted in first
+    assert {key: audited.contexts.cells[key] for key in expected} == expected
+
+
+def test_the_number_of_threads_changes_no_check(log, monkeypatch):
+    monkeypatch.setattr(checks, "FALSE_ALARM", 1.0)  # so that the clearest tables are listed
+    alone = audit(log, 0.9).checks
+    assert alone["markov"].discrepancies
+    monkeypatch.setenv("MAA_THREADS", "5")
+    monkeypatch.setattr(threads, "_WORTH_A_THREAD", 1)
+    assert audit(log, 0.9).checks == alone
 
 
 def test_nothing_depends_on_where_the_chunks_are_cut(log, monkeypatch):

@@ -6,6 +6,7 @@ What the agent chose is never tested, so a policy that changes is not a world th
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from math_ai_agents.methods.logs.contexts import (
     STEP_NUMBER,
     ContextCounts,
 )
+from math_ai_agents.threads import shared_out
 from math_ai_agents.worlds.values import Floats, Ints
 
 FALSE_ALARM = 0.005  # for each of the two checks
@@ -76,7 +78,7 @@ def disagreement(first: Ints, observed: Ints) -> tuple[Floats, Floats]:
 
 
 def _viewed(cells: Ints, edges: Ints) -> Ints:
-    return np.add.reduceat(cells[:, : edges[-1]], edges[:-1], axis=1)
+    return np.array([cells[:, low:high].sum(axis=1) for low, high in pairwise(edges)]).T
 
 
 def _discrepancy(counted: ContextCounts, table: int, edges: Ints) -> Discrepancy:
@@ -90,16 +92,22 @@ def _discrepancy(counted: ContextCounts, table: int, edges: Ints) -> Discrepancy
     return Discrepancy(first + prize, columns, int(inside.sum()), shares[prize], others[prize])
 
 
+def _scores(counted: ContextCounts, views: list[Ints], low: int, high: int) -> Floats:
+    """[score or degrees of freedom, view, table], for the tables from `low` up to `high`."""
+    first = counted.first[low : high + 1]
+    cells, found = counted.cells[first[0] : first[-1]], np.empty((2, len(views), high - low))
+    for view, edges in enumerate(views):
+        by_context, found[1, view] = disagreement(first - first[0], _viewed(cells, edges))
+        found[0, view] = by_context.sum(axis=1)
+    return found
+
+
 def run_check(counted: ContextCounts, views: list[Ints]) -> Check:
     """Test each table alone, all outcomes together and all rewards together, in every view."""
     if len(counted.cells) == 0:
         return Check(1.0, 0, [])
-    scores, freedoms = [], []
-    for edges in views:
-        by_context, freedom = disagreement(counted.first, _viewed(counted.cells, edges))
-        scores.append(by_context.sum(axis=1))
-        freedoms.append(freedom)
-    score, freedom = np.array(scores), np.array(freedoms)  # [view, table]
+    with shared_out(len(counted.first) - 1, counted.cells.size) as run:
+        score, freedom = np.concatenate(run(_scores, counted, views), axis=2)  # [view, table]
     live = freedom > 0
     # The false alarms are shared evenly among the tests, and within one among its tables.
     alone = np.where(live, chdtrc(freedom, score) * live.sum(axis=1, keepdims=True), np.inf)

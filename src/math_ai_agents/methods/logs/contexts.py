@@ -82,28 +82,35 @@ def _tally(
     lookups: Lookups,
     carry: Ints,
     cells: Ints,
+    units: Ints,
 ) -> None:
+    """A count is `cells` plus `units`: one byte, so that the cache holds the part that is touched.
+
+    A symbol of −1 goes to a spare last row. Looking up and counting are separate loops, with few
+    branches, so that their slow reads overlap.
+    """
+    symbols, columns = np.empty((len(outcome), 2), np.int32), np.empty((len(outcome), 4), np.uint8)
     arrival, surprise, age, age_band = carry
     for step in range(len(outcome)):
-        period = periods[step]
         if opening[step]:
             arrival = surprise = age = age_band = 0
-            if lookups.start_symbol[state[step]] >= 0:
-                cells[lookups.start_symbol[state[step]], PERIOD + period] += 1
+            cells[lookups.start_symbol[state[step]], PERIOD + periods[step]] += 1
         at = np.uint64(outcome[step])
-        excess, band = reward[step] - lookups.mean[at], lookups.reward_symbol[at]
-        if band >= 0:
-            edge = lookups.deviation[at]
-            band += int(excess > -edge) + int(excess > 0) + int(excess > edge)
-        for symbol in (lookups.symbol[at], band):
-            if symbol >= 0:
-                cells[symbol, PREVIOUS_STEP + arrival] += 1
-                cells[symbol, PREVIOUS_REWARD + surprise] += 1
-                cells[symbol, STEP_NUMBER + age_band] += 1
-                cells[symbol, PERIOD + period] += 1
-        arrival, surprise = lookups.arrival[at], 0 if band < 0 else 1 + int(excess > 0)
-        age += 1
+        excess, edge = reward[step] - lookups.mean[at], lookups.deviation[at]
+        lowest, banded = lookups.reward_symbol[at], lookups.reward_symbol[at] >= 0
+        band = int(excess > -edge) + int(excess > 0) + int(excess > edge)
+        symbols[step, 0], symbols[step, 1] = lookups.symbol[at], lowest + banded * band
+        columns[step, 0], columns[step, 1] = PREVIOUS_STEP + arrival, PREVIOUS_REWARD + surprise
+        columns[step, 2], columns[step, 3] = STEP_NUMBER + age_band, PERIOD + periods[step]
+        arrival, surprise, age = lookups.arrival[at], banded * (1 + int(excess > 0)), age + 1
         age_band = min(age_band + (age >> age_band > 0), PERIOD - STEP_NUMBER - 1)
+    for step in range(len(outcome)):
+        for symbol in (symbols[step, 0], symbols[step, 1]):
+            for kind in range(4):
+                column = columns[step, kind]
+                units[symbol, column] += 1
+                if units[symbol, column] == 0:
+                    cells[symbol, column] += 256
     carry[0], carry[1], carry[2], carry[3] = arrival, surprise, age, age_band
 
 
@@ -128,12 +135,14 @@ def count_contexts(log: Log, counts: Counts, by_row: bool = False) -> ContextCou
     lookups = Lookups(
         symbol, reward_symbol, seen.reward, deviation, _arrivals(counts), start_symbol
     )
-    cells, carry, ended = np.zeros((first[-1], COLUMNS), np.int32), np.zeros(4, np.int64), True
-    done = 0
-    for steps, row in pieces_with_rows(log) if len(cells) else ():
-        outcome, opening = counts.outcomes_of(steps), openings(steps, ended)
+    cells, carry = np.zeros((first[-1] + 1, COLUMNS), np.int32), np.zeros(4, np.int64)
+    units, ended, done = np.zeros(cells.shape, np.uint8), True, 0
+    pieces = zip(pieces_with_rows(log), counts.outcomes(), strict=True)
+    for (steps, row), outcome in pieces if first[-1] else ():
+        opening = openings(steps, ended)
         place = row if by_row and row is not None else np.arange(done, done + len(outcome))
         periods = place * PERIODS // log.n_steps
-        _tally(outcome, steps.state, steps.reward, opening, periods, lookups, carry, cells)
+        _tally(outcome, steps.state, steps.reward, opening, periods, lookups, carry, cells, units)
         ended, done = steps.terminated[-1] or steps.truncated[-1], done + len(outcome)
+    cells = np.add(cells[:-1], units[:-1], order="F")  # the checks add up whole columns
     return ContextCounts(lookups, first, np.arange(len(sizes)) >= plain, cells)

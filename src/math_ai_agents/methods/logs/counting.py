@@ -13,6 +13,7 @@ from math_ai_agents.progress import report_progress
 from math_ai_agents.worlds.building import from_pairs
 from math_ai_agents.worlds.experience import Experience
 from math_ai_agents.worlds.logs import Log
+from math_ai_agents.worlds.logs.store import Store
 from math_ai_agents.worlds.values import Bools, Floats, Ints, Label
 from math_ai_agents.worlds.world import World
 
@@ -42,20 +43,9 @@ def openings(steps: Experience, after_an_end: bool) -> Bools:
     return np.append(after_an_end, (steps.terminated | steps.truncated)[:-1])
 
 
-class OutcomeNumbers:
-    """Numbers the outcome of each step, in order of first appearance."""
-
-    def __init__(self) -> None:
-        self.rows, self.outcomes = Numbering(), Numbering()
-
-    def __call__(self, steps: Experience) -> Ints:
-        row = self.rows(packed(steps.state, steps.action))
-        return self.outcomes(packed(row, 2 * steps.next_state + steps.terminated))
-
-
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """All that the intervals need from a log. The order of its steps has been forgotten.
+    """All that the intervals need from a log. They do not depend on the order of its steps.
 
     `seen` holds the logged shares and mean rewards. Unlike any other world, it may enter a state
     that has no action without ending the game: the log stopped there.
@@ -67,7 +57,7 @@ class Counts:
     least_reward: Floats
     most_reward: Floats
     starts: Ints  # [state] -> the episodes that began there
-    numbers: OutcomeNumbers
+    numbered: Store  # for each of the log's pieces, [step] -> its outcome's number
     position: Ints  # [an outcome's number] -> its place in these arrays
 
     @cached_property
@@ -95,9 +85,9 @@ class Counts:
     def logged_rewards(self) -> tuple[float, float]:
         return float(self.least_reward.min()), float(self.most_reward.max())
 
-    def outcomes_of(self, steps: Experience) -> Ints:
-        """[step] -> the place of its outcome, for a second pass over the same log."""
-        return self.position.take(self.numbers(steps))
+    def outcomes(self) -> Iterator[Ints]:
+        """For each of the log's pieces, [step] -> the place of its outcome."""
+        return (self.position.take(piece["outcome"]) for piece in self.numbered)
 
 
 @compiled
@@ -117,11 +107,13 @@ def _tally(outcome: Ints, reward: Floats, table: Floats) -> None:
 def count_log(log: Log) -> Counts:
     """Count each outcome of each row, with the mean, variance and range of its rewards."""
     check_limit("log: steps", log.n_steps, MAX_STEPS)
-    numbers, table = OutcomeNumbers(), np.zeros((0, 6))
+    rows, outcomes, numbered, table = Numbering(), Numbering(), Store(), np.zeros((0, 6))
     starts, ended, done = np.zeros(len(log.states), np.int64), True, 0
     for steps in pieces(log):
-        outcome = numbers(steps)
-        found = len(numbers.outcomes.keys)
+        row = rows(packed(steps.state, steps.action))
+        outcome = outcomes(packed(row, 2 * steps.next_state + steps.terminated))
+        numbered.append({"outcome": outcome})
+        found = len(outcomes.keys)
         check_limit("log: distinct (state, action, next state)", found, MAX_OUTCOMES, _COARSER)
         if found > len(table):
             table = np.pad(table, ((0, found * 3 // 2 - len(table)), (0, 0)))
@@ -129,12 +121,14 @@ def count_log(log: Log) -> Counts:
         np.add.at(starts, steps.state[openings(steps, ended)], 1)
         ended, done = steps.terminated[-1] or steps.truncated[-1], done + len(outcome)
         report_progress(f"{done:,} of {log.n_steps:,} steps counted")
-    return _arranged(log, numbers, table, starts)
+    return _arranged(log, rows.keys, outcomes.keys, numbered, table, starts)
 
 
-def _arranged(log: Log, numbers: OutcomeNumbers, table: Floats, starts: Ints) -> Counts:
-    row, arrival = unpacked(numbers.outcomes.keys)
-    row_key = numbers.rows.keys[row]
+def _arranged(
+    log: Log, row_keys: Ints, outcome_keys: Ints, numbered: Store, table: Floats, starts: Ints
+) -> Counts:
+    row, arrival = unpacked(outcome_keys)
+    row_key = row_keys[row]
     order = np.lexsort((arrival, row_key))
     first_outcome = np.append(np.flatnonzero(np.diff(row_key[order], prepend=-1)), len(order))
     state, action = unpacked(row_key[order[first_outcome[:-1]]])
@@ -155,7 +149,7 @@ def _arranged(log: Log, numbers: OutcomeNumbers, table: Floats, starts: Ints) ->
     )
     variance = np.maximum(squares / count - (total / count) ** 2, 0)
     position = np.argsort(order).astype(np.int32)
-    return Counts(seen, count.astype(np.int64), variance, least, most, starts, numbers, position)
+    return Counts(seen, count.astype(np.int64), variance, least, most, starts, numbered, position)
 
 
 def estimated_world(counts: Counts, leftover: float = 0.0, as_logged: bool = False) -> World:
