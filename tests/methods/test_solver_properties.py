@@ -8,12 +8,14 @@ import itertools
 import os
 import random
 from fractions import Fraction
+from operator import mul
 
 import numpy as np
 import pytest
 
-from math_ai_agents import InputError, load_world, solve
+from math_ai_agents import InputError, World, load_world, solve
 from math_ai_agents.methods import planning
+from math_ai_agents.methods.backups import Backup
 from math_ai_agents.methods.evaluation import policy_values
 from math_ai_agents.worlds.policies import deterministic_policy
 
@@ -170,3 +172,22 @@ def test_discount_one_is_the_limit_of_discounts_below_it(route):
         assert distance(evaluated, earned) <= rough + 1e-40, seed
         check_ties(solution, table, limit, 1, blur=Fraction(1, 10**40))
     assert {"refused", "proven"} <= verdicts
+
+
+def test_the_ceiling_on_a_dense_row_holds_even_where_it_is_attained():
+    """A change that is a multiple of a row, plus a constant, makes Cauchy–Schwarz an equality."""
+    for seed in range(WORLDS):
+        rng = np.random.default_rng(seed)
+        size, evenness = rng.integers(2, 12), rng.choice([1, 100, 1e12, 1e40])
+        rows = rng.dirichlet(np.full(size, evenness), (size, 2))
+        world = World.from_arrays(rows, np.zeros(size))
+        rows = world.probability.reshape(-1, size)
+        aligned = rows[np.square(rows).sum(axis=1).argmax()]
+        for shape in (aligned, rng.normal(size=size)):
+            change = (shape + rng.choice([0, -1, 1e6])) * rng.choice([1e-200, 1, 1e90])
+            exact = max(sum(map(mul, map(Fraction, row), map(Fraction, change))) for row in rows)
+            ceiling = Backup.of(world, 0.9).highest_mean(change)
+            rounding = 1e-14 * np.abs(change).max()  # the plain maximum leaves this to its caller
+            assert exact <= ceiling + rounding * (ceiling == change.max()), seed
+            if shape is aligned:
+                assert ceiling <= exact + 1e-6 * np.abs(change).max(), seed

@@ -4,8 +4,9 @@ Notation for all the planning modules: r is a pair's mean reward, P its chances 
 each state, γ the discount, Q = r + γPV the action values, and TV each state's largest Q.
 """
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -84,13 +85,37 @@ class Backup:
         sizes = largest(best) + 2 * largest(values) + self._cancellation
         return self.worst_rounding * sizes + TINY
 
+    def highest_mean(self, change: Floats) -> float:
+        """A bound on P · change for every pair, without reading any.
+
+        A row is the even one plus a remainder, which sums to 0. By Cauchy–Schwarz, the remainder
+        adds no more than its length times that of the change about its mean.
+        """
+        most, squares = float(change.max()), pair_summary(self.world).squares
+        if squares is None:
+            return max(most, 0.0) if self.can_end else most
+        remainder = math.sqrt(squares * (1 + 4 * self.worst_rounding) - 1 / len(change))
+        size = largest(change) + TINY  # squares of the change itself could underflow
+        bound = change.mean() + remainder * math.sqrt(len(change)) * (change / size).std() * size
+        return min(most, float(bound) + 8 * self.worst_rounding * size)
+
     @cached_property
     def _acting(self) -> tuple[Ints, Ints]:
         states = np.flatnonzero(~self.world.terminal)
         return states, self.world.first_pair[states].astype(np.intp)
 
+    @cached_property
+    def _width(self) -> int:
+        """The number of actions, if each of many states has the same few; otherwise 0."""
+        first = self.world.first_pair
+        width = int(first[1])
+        few = 2 <= width <= min(8, self.world.n_states // 50)
+        return width if few and (first[1:] - first[:-1] == width).all() else 0
+
     def best(self, action_values: Floats) -> Floats:
         """[state] -> its largest action value; 0 at a terminal state."""
+        if self._width:  # several times quicker than `reduceat`
+            return reduce(np.maximum, action_values.reshape(-1, self._width).T)
         states, first = self._acting
         if len(states) == self.world.n_states:
             return np.maximum.reduceat(action_values, first)

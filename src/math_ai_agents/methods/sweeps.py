@@ -104,9 +104,9 @@ def _rounds(
     while sweeps < patience:
         values, best, taken = _follow(run, policy, backup.can_end, values, best, wanted)
         sweeps += taken + 4
-        # No Q can have risen by more than the discounted largest rise in V, and rounding.
-        growth = float(np.subtract(values, challenged, out=challenged).max())
-        rise += discount * (max(growth, 0.0) if backup.can_end else growth)
+        # No Q can have risen by more than the discounted mean rise in V ahead of it, and rounding.
+        growth = backup.highest_mean(np.subtract(values, challenged, out=challenged))
+        rise += discount * growth
         rise += backup.slack(values, best) + 4 * backup.worst_rounding * (abs(rise) + abs(growth))
         switched = sum(run(loops.challenge, *policy, values, best, ceiling, rise))
         bracket = macqueen_bracket(backup, values, best)

@@ -42,13 +42,14 @@ def from_arrays(transition: Any, reward: Any, start: Any = None) -> World:
         )
     if not available.any():
         raise InputError("reward: every entry is minus infinity, so no action is available.")
-    listed = (chances != 0) & available[:, :, None]
-    counts = np.count_nonzero(listed, axis=2)[available]
+    listed = chances != 0
+    listed[~available] = False
+    everything = listed.all()
+    counts = np.full(available.size, n_states) if everything else listed.sum(axis=2)[available]
     check_size(n_states, counts.sum())
     by_pair = rewards.ndim < 3
     rewards = rewards.reshape(rewards.shape + (1,) * (3 - rewards.ndim))
     pair_state, pair_action = np.nonzero(available)
-    everything = counts.sum() == chances.size
 
     def of_outcomes(array: Any) -> Any:
         spread = np.broadcast_to(array, chances.shape)

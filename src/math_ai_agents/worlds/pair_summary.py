@@ -16,7 +16,12 @@ class PairSummary:
     reward: Floats  # [pair] -> the mean reward
     reward_size: Floats  # [pair] -> the mean of |reward|, which sets the rounding in the mean
     can_end: bool  # some outcome ends the game
-    full: bool = False  # every pair is known to list every state, in order
+    # Known only if every pair lists every state, in order: the largest sum of a row's squares.
+    squares: float | None = None
+
+    @property
+    def full(self) -> bool:
+        return self.squares is not None
 
 
 _summaries: WeakKeyDictionary[World, PairSummary] = WeakKeyDictionary()
@@ -36,6 +41,9 @@ def pair_summary(world: World) -> PairSummary:
 
 def given_by_pair(world: World, reward: Floats) -> World:
     """Note that a world came from a matrix, in which no game ends, with this reward by pair."""
-    full = len(world.probability) == world.n_pairs * world.n_states
-    _summaries[world] = PairSummary(reward, np.abs(reward), False, full)
+    squares = None
+    if len(world.probability) == world.n_pairs * world.n_states:
+        rows = world.probability.reshape(world.n_pairs, -1)
+        squares = float(np.einsum("ij,ij->i", rows, rows).max())
+    _summaries[world] = PairSummary(reward, np.abs(reward), False, squares)
     return world
