@@ -52,6 +52,7 @@ def best_of(
     """
     began, times, setups = time.perf_counter(), [], []
     while len(times) < 2 or (len(times) < repeats and time.perf_counter() - began < budget):
+        result = arguments = None  # or freeing the last world would be timed as part of this work
         before = time.perf_counter()
         arguments = () if setup is None else (setup(),)
         ready = time.perf_counter()

@@ -26,17 +26,18 @@ def thread_count() -> int:
 
 
 @contextmanager
-def shared_out(size: int, work: int) -> Iterator[Callable[..., list[Any]]]:
-    """Gives `run(loop, *arguments)`, which covers 0 to `size` with `loop(*arguments, low, high)`.
+def shared_out(size: int) -> Iterator[Callable[..., list[Any]]]:
+    """Gives `run(work, loop, *arguments)`, to cover 0 to `size` with `loop(*arguments, low, high)`.
 
-    The parts run side by side if `work`, the multiplications in one pass, repays it. They must
+    The parts run side by side if `work`, the multiplications in that pass, repays it. They must
     be independent, so that the number of threads changes no result.
     """
-    parts = max(1, min(thread_count(), size, work // _WORTH_A_THREAD))
-    first, *others = pairwise(size * part // parts for part in range(parts + 1))
-    with ThreadPoolExecutor(parts) as pool:
+    most = min(thread_count(), size)
+    with ThreadPoolExecutor(most) as pool:
 
-        def run(loop: Callable[..., Any], *arguments: Any) -> list[Any]:
+        def run(work: int, loop: Callable[..., Any], *arguments: Any) -> list[Any]:
+            parts = max(1, min(most, work // _WORTH_A_THREAD))
+            first, *others = pairwise(size * part // parts for part in range(parts + 1))
             started = [pool.submit(loop, *arguments, *span) for span in others]
             return [loop(*arguments, *first), *(future.result() for future in started)]
 

@@ -326,7 +326,8 @@ def test_small_worlds_do_not_import_numba():
 
 
 def test_the_number_of_threads_changes_no_digit(monkeypatch):
-    """Large enough to be shared out, with states that do not divide evenly."""
+    """Every pass is shared out, with states that do not divide evenly."""
+    monkeypatch.setattr("math_ai_agents.threads._WORTH_A_THREAD", 1)
     rng = np.random.default_rng(0)
     transition = rng.dirichlet(np.full(701, 0.5), (701, 3))
     world, found = World.from_arrays(transition, rng.random(701)), []

@@ -4,7 +4,8 @@ Each is a generator of (bracket, greedy pairs), which ends when it sees that it 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -26,6 +27,8 @@ Estimate = tuple[Bracket, Ints, str]
 _PATIENCE = 2_000
 # A dozen steps reach about 300 cells of a plane grid. A world with this many near by mixes fast.
 _WIDE = 1_000
+# A full row is read in order, which is about this many times quicker than a scattered one.
+_IN_ORDER = 8
 
 
 def estimates(backup: Backup, tolerance: float) -> Iterator[Estimate]:
@@ -86,9 +89,7 @@ def _modified_policy_iteration(
     backup: Backup, table: loops.Table, tolerance: float, patience: int
 ) -> Iterator[Estimate]:
     """For worlds that mix fast: sweep with one policy, then let the other actions challenge it."""
-    world = backup.world
-    outcomes_in_a_policy = len(world.probability) * world.n_states // world.n_pairs
-    with shared_out(world.n_states, outcomes_in_a_policy) as run:
+    with shared_out(backup.world.n_states) as run:
         yield from _rounds(run, backup, table, tolerance, patience)
 
 
@@ -98,17 +99,22 @@ def _rounds(
     world, discount, full = backup.world, backup.discount, pair_summary(backup.world).full
     rows = _best_paying_rows(table, full)
     policy = table, full, rows, discount
+    row_work = len(world.probability) / world.n_pairs / (_IN_ORDER if full else 1)
+    sweep = partial(run, int(world.n_states * row_work), loops.policy_sweep, *policy)
     ceiling, rise, challenged = backup.reward.copy(), 0.0, np.zeros(world.n_states)
     values, best = rows[-1].copy(), np.empty(world.n_states)
     wanted, sweeps, milestone = float(np.ptp(values)), 0, (0, math.inf)
     while sweeps < patience:
-        values, best, taken = _follow(run, policy, backup.can_end, values, best, wanted)
+        values, best, taken = _follow(sweep, backup.can_end, values, best, wanted)
         sweeps += taken + 4
         # No Q can have risen by more than the discounted mean rise in V ahead of it, and rounding.
         growth = backup.highest_mean(np.subtract(values, challenged, out=challenged))
         rise += discount * growth
         rise += backup.slack(values, best) + 4 * backup.worst_rounding * (abs(rise) + abs(growth))
-        switched = sum(run(loops.challenge, *policy, values, best, ceiling, rise))
+        # Counting the rivals is worth its time only beside long rows.
+        rivals = np.sum(ceiling + rise > best[world.pair_state]) if full else world.n_states
+        challenge = loops.challenge, *policy, values, best, ceiling, rise
+        switched = sum(run(int(rivals * row_work), *challenge))
         bracket = macqueen_bracket(backup, values, best)
         report_progress(f"sweep {sweeps}: the error is at most {bracket.error_bound:.2g}")
         yield bracket, rows[0], "modified policy iteration"
@@ -141,24 +147,24 @@ def _best_paying_rows(table: loops.Table, full: bool) -> loops.Rows:
 
 
 def _follow(
-    run: Any, policy: tuple, can_end: bool, values: Floats, after: Floats, wanted: float
+    sweep: Callable[..., Any], can_end: bool, values: Floats, after: Floats, wanted: float
 ) -> tuple[Floats, Floats, int]:
     """Sweep until the changes differ by no more than `wanted`, or 50 times.
 
     Returns the last values, their backup under the policy, and the number of sweeps.
     """
     spread, earlier = math.inf, None
-    for sweep in count(1):
-        leasts, mosts = zip(*run(loops.policy_sweep, *policy, values, after), strict=True)
+    for taken in count(1):
+        leasts, mosts = zip(*sweep(values, after), strict=True)
         least, most = min(leasts), max(mosts)
         last_spread, spread = spread, max(most, 0) - min(least, 0) if can_end else most - least
-        if spread <= wanted or sweep == 50:
+        if spread <= wanted or taken == 50:
             break
-        change = after - values if spread > 0.8 * last_spread and sweep % 4 < 2 else None
+        change = after - values if spread > 0.8 * last_spread and taken % 4 < 2 else None
         if change is not None and earlier is not None:
             _extrapolate(after, change, earlier, spread)
         values, after, earlier = after, values, change
-    return values, after, sweep
+    return values, after, taken
 
 
 def _extrapolate(values: Floats, change: Floats, earlier: Floats, spread: float) -> None:

@@ -106,8 +106,9 @@ def run_check(counted: ContextCounts, views: list[Ints]) -> Check:
     """Test each table alone, all outcomes together and all rewards together, in every view."""
     if len(counted.cells) == 0:
         return Check(1.0, 0, [])
-    with shared_out(len(counted.first) - 1, counted.cells.size) as run:
-        score, freedom = np.concatenate(run(_scores, counted, views), axis=2)  # [view, table]
+    with shared_out(len(counted.first) - 1) as run:
+        parts = run(counted.cells.size, _scores, counted, views)
+    score, freedom = np.concatenate(parts, axis=2)  # [view, table]
     live = freedom > 0
     # The false alarms are shared evenly among the tests, and within one among its tables.
     alone = np.where(live, chdtrc(freedom, score) * live.sum(axis=1, keepdims=True), np.inf)
