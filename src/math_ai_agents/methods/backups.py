@@ -106,21 +106,23 @@ class Backup:
 
     @cached_property
     def _width(self) -> int:
-        """The number of actions, if each of many states has the same few; otherwise 0."""
-        first = self.world.first_pair
-        width = int(first[1])
-        few = 2 <= width <= min(8, self.world.n_states // 50)
+        """The number of actions, if each of many acting states has the same few; otherwise 0."""
+        first = self._acting[1]
+        width = self.world.n_pairs // len(first)
+        few = 2 <= width <= min(8, len(first) // 50) and width * len(first) == self.world.n_pairs
         return width if few and (first[1:] - first[:-1] == width).all() else 0
 
     def best(self, action_values: Floats) -> Floats:
         """[state] -> its largest action value; 0 at a terminal state."""
-        if self._width:  # several times quicker than `reduceat`
-            return reduce(np.maximum, action_values.reshape(-1, self._width).T)
         states, first = self._acting
+        if self._width:  # several times quicker than `reduceat`
+            tops = reduce(np.maximum, action_values.reshape(-1, self._width).T)
+        else:
+            tops = np.maximum.reduceat(action_values, first)
         if len(states) == self.world.n_states:
-            return np.maximum.reduceat(action_values, first)
+            return tops
         best = np.zeros(self.world.n_states)
-        best[states] = np.maximum.reduceat(action_values, first)
+        best[states] = tops
         return best
 
     def near_best(self, action_values: Floats, margin: Floats | float) -> Bools:

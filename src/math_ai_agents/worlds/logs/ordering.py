@@ -71,9 +71,9 @@ def _sorted_in_memory(rows: Store) -> Iterator[Columns]:
 
     names = next(iter(rows)).keys()
     order = _order(whole("episode"), whole("step") if "step" in names else None)
-    steps = {name: whole(name)[order] for name in names} | {"row": order}
+    steps = {name: whole(name).take(order) for name in names} | {"row": order}
     for first in range(0, len(order), BATCH_ROWS):
-        yield {name: column[first : first + BATCH_ROWS].copy() for name, column in steps.items()}
+        yield {name: column[first : first + BATCH_ROWS] for name, column in steps.items()}
 
 
 def _sorted_on_disk(rows: Store) -> Iterator[Columns]:
@@ -93,8 +93,8 @@ def in_episode_order(rows: Store, n_rows: int) -> Store:
     """The rows in order. If any had to move, each batch gains the column `row`."""
     if _is_ordered(rows):
         return rows
-    ordered = Store()
-    sort = _sorted_in_memory if n_rows <= MAX_ROWS_SORTED_IN_MEMORY else _sorted_on_disk
-    for batch in sort(rows):
+    fits = n_rows <= MAX_ROWS_SORTED_IN_MEMORY
+    ordered = Store(spills=not fits)
+    for batch in (_sorted_in_memory if fits else _sorted_on_disk)(rows):
         ordered.append(batch)
     return ordered

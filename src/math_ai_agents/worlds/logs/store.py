@@ -27,7 +27,8 @@ class Store:
     Iterating gives the stored arrays themselves, so a change to one is kept.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, spills: bool = True) -> None:
+        self._spills = spills
         self._in_memory: list[Columns] = []
         self._on_disk: list[dict[str, _OnDisk]] = []
         self._bytes = 0
@@ -35,7 +36,7 @@ class Store:
 
     def append(self, batch: Columns) -> None:
         self._bytes += sum(column.nbytes for column in batch.values())
-        if self._bytes <= MEMORY_BYTES:
+        if self._bytes <= MEMORY_BYTES or not self._spills:
             self._in_memory.append(batch)
             return
         try:
