@@ -35,6 +35,31 @@ def test_functions_are_given_by_position_or_by_name(cell):
     assert "model-free wall" in str(feedback) and "terminal step" in str(feedback)
 
 
+def test_cached_functions_and_helpers_are_copied_too(cell):
+    source = """
+from functools import cache, lru_cache
+plain = hop
+@lru_cache(maxsize=8)
+def helper(state, action, u, depth=2):
+    return helper(state, action, u, depth - 1) if depth else plain(state, action, u)
+@cache
+def cached_hop(state, action, u):
+    return helper(state, action, u)
+"""
+    exec(source, cell)
+    assert check(2, hop=cell["cached_hop"])["tasks"][0]["status"] == "passed"
+
+
+def test_an_unknown_fault_is_shown_where_it_is_wrong_and_draws_no_other_name():
+    def hop(state, action, u):
+        landing = state + 1 if action == "THRUST" else min(state + 3, 9)
+        landing = max(state - 2, 0) if action == "JUMP" and u >= 0.6 else landing
+        return landing, float(landing == 10), landing == 10
+
+    (mistake,) = check(2, hop)["tasks"][0]["mistakes"]
+    assert (mistake["id"], mistake["given"]) == ("unrecognised", "hop(7, 'JUMP', 0.1)")
+
+
 def test_an_unfinished_exercise_gets_kind_words(cell):
     assert "that is fine" in str(check(2))
     feedback = check(2, hop=cell["hop"])

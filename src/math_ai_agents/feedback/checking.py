@@ -1,5 +1,6 @@
 """From submissions to feedback: `check` for a notebook cell, `check_all` for a class."""
 
+import io
 import os
 import sys
 import threading
@@ -67,8 +68,6 @@ def from_functions(
     exercise: Exercise, functions: Mapping[str, Any], predictions: Mapping[str, Any] | None
 ) -> Submission:
     """The submission made of live functions, with the helpers and data that they refer to."""
-    import cloudpickle
-
     tasks = [task.name for task in exercise.tasks]
     for name, function in functions.items():
         if name not in tasks:
@@ -79,7 +78,7 @@ def from_functions(
         if not callable(function):
             raise InputError(f"{name} is {shown(function)}; give the function itself, uncalled.")
     try:
-        pickled = cloudpickle.dumps({**functions, "PREDICTIONS": predictions})
+        pickled = _pickled({**functions, "PREDICTIONS": predictions})
     except Exception as error:
         raise InputError(
             f"{listed(functions)} cannot be copied to the checker's process ({error}). "
@@ -92,6 +91,20 @@ def from_functions(
         )
     folders = tuple(os.path.abspath(folder) for folder in sys.path)
     return Submission("your functions", pickled=pickled.hex(), import_from=folders)
+
+
+def _pickled(names: Mapping[str, Any]) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, value: Any) -> Any:
+            # A cached function would be sent as its name alone, which means nothing to the worker.
+            if isinstance(value, type(real_run)) and value.__module__ == "__main__":
+                return cache, (value.__wrapped__,)
+            return super().reducer_override(value)
+
+    Pickler(file := io.BytesIO()).dump(names)
+    return file.getvalue()
 
 
 def check_all(

@@ -8,7 +8,7 @@ If none fits, only mistakes that are well borne out are named, and the rest is `
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import combinations, product
 from typing import Any
@@ -31,6 +31,7 @@ REASONS = {
     "your result departs, so work this input through by hand. If it comes out right when you "
     "try it, look for something kept from an earlier call, such as a global table.",
 }
+IN_PART = " (This fits only some of your results. The other fault could be its real cause.)"
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,8 @@ def diagnose(task: Task, seen: Sequence[Any]) -> Diagnosis:
     if not named:  # a wrong result must not pass because its explanations share no mistake
         unexplained = evidence.unexplained(evidence.style(theory))
     findings = [evidence.finding(mistake, theory) for mistake in named]
-    if not signed:
-        findings = evidence.leftovers(unexplained, theory) + findings
+    if not signed and (leftovers := evidence.leftovers(unexplained, theory)):
+        findings = leftovers + [replace(each, reason=each.reason + IN_PART) for each in findings]
         findings.sort(key=lambda finding: finding.id == "unrecognised")
     strengths = {
         mistake.id: mistake.praise
@@ -198,18 +199,20 @@ class _Evidence:
         ]
 
     def bears_out(self, mistake: Mistake, theory: Switches) -> bool:
-        """Whether the learner shows this mistake nearly everywhere that it would show.
+        """Whether the mistake is never plainly absent, and there is good evidence for it.
 
-        An unknown mistake may cover most of those places. Then two results that only this one
-        gives will do, if it is never plainly absent.
+        It may show nearly everywhere that it would, and explain at least half of what is wrong.
+        Or an unknown mistake may cover most of those places: then two results that only this one
+        gives will do.
         """
         without = theory - _switches_of(mistake, theory)
         telling = self.telling(theory, without)
-        shown = [part for part in telling if self.fits(theory, part)]
-        if shown and len(shown) >= BORNE_OUT * len(telling):
-            return True
         if any(self.fits(without, part) for part in telling):
             return False
+        shown = [part for part in telling if self.fits(theory, part)]
+        wrong = [part for part in self.parts if not self.fits(without, part)]
+        if shown and len(shown) >= BORNE_OUT * len(telling) and len(shown) >= len(wrong) / 2:
+            return True
         rivals = [each for each in theories(self.task, 1) if mistake.id not in each]
         marks = [
             part
@@ -252,10 +255,10 @@ class _Evidence:
     def leftovers(self, parts: list[Part], theory: Switches) -> list[Finding]:
         """One finding for each kind of trouble among the parts that no mistake explains."""
         first: dict[str, Part] = {}
-        for part in parts:
+        style = self.style(theory)
+        for part in (each for each in parts if not self.fits(style, each)):
             seen = self.seen[part[0]]
             first.setdefault(seen.kind if isinstance(seen, Failure) else "unrecognised", part)
-        style = self.style(theory)
         return [self.quote(kind, REASONS[kind], part, style) for kind, part in first.items()]
 
     def quote(self, name: str, reason: str, part: Part, style: Switches) -> Finding:

@@ -66,6 +66,8 @@ def value_iteration(on: Switches, model: Model, gamma: float, tolerance: float) 
         for state in order:
             if model[state]:
                 values[state] = _backup(on, model[state], values if in_place else old, gamma)
+            if "integer-table" in on:
+                values[state] = int(values[state])
         changes = [values[state] - old[state] for state in order]
         if "signed-change:rises" in on:
             change = max(changes)
@@ -268,6 +270,11 @@ VALUE_ITERATION = Task(
             "chooses the outcome, but the player chooses the action.",
         ),
         BEST_STARTS_AT_ZERO,
+        Mistake(
+            "integer-table",
+            "Your values are always whole numbers. A numpy array built from 0 rather than 0.0 "
+            "drops the fraction of whatever is stored in it.",
+        ),
     ],
 )
 

@@ -1,6 +1,7 @@
 """Chapter 3's exercise: a sigmoid's slope, a backward pass, a batch loss and a TD step."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,18 +28,23 @@ def sigmoid_slope(on: Switches, z: Any) -> Any:
     return y * (1 - y)
 
 
+def _in_layer(on: Switches, layer: str) -> Switches:
+    confined = on & {f"{TWICE.id}:hidden", f"{TWICE.id}:output"}
+    return on - {TWICE.id} if confined and f"{TWICE.id}:{layer}" not in on else on
+
+
 def train_step(on: Switches, w1: Any, w2: Any, x: Any, target: Any, rate: float) -> Any:
     if "climbs-the-loss" in on:
         rate = -rate
     hidden = _sigmoid(w1 @ x)
     output_delta = _sigmoid(w2 @ hidden) - target
     if not {"missing-slope:output", "missing-slope:both"} & on:
-        output_delta = output_delta * sigmoid_slope(on, w2 @ hidden)
+        output_delta = output_delta * sigmoid_slope(_in_layer(on, "output"), w2 @ hidden)
     new_w2 = w2 - rate * np.outer(output_delta, hidden)
     back = new_w2 if "updated-weights-in-backward-pass" in on else w2
     hidden_delta = (back if "missing-transpose" in on else back.T) @ output_delta
     if not {"missing-slope:hidden", "missing-slope:both"} & on:
-        hidden_delta = hidden_delta * sigmoid_slope(on, w1 @ x)
+        hidden_delta = hidden_delta * sigmoid_slope(_in_layer(on, "hidden"), w1 @ x)
     return w1 - rate * np.outer(hidden_delta, x), new_w2
 
 
@@ -136,7 +142,7 @@ EXERCISE = Exercise(
                     "ones. A gradient describes the network that made the error.",
                     praise="You find every delta before any weight moves.",
                 ),
-                TWICE,
+                replace(TWICE, forms=("both", "hidden", "output")),
                 OF_NET_INPUT,
                 Mistake(
                     "missing-transpose",

@@ -54,7 +54,8 @@ def sarsa(
         if terminated or (truncated and "plays-past-cut" not in on):
             return q
         state = next_state
-        action = choose(state) if "sarsa-chooses-twice" in on else next_action
+        if "keeps-first-action" not in on:
+            action = choose(state) if "sarsa-chooses-twice" in on else next_action
 
 
 def q_learning(on: Switches, steps: Sequence[Any], q: Table, alpha: float, gamma: float) -> Table:
@@ -180,6 +181,10 @@ SARSA = Task(
         Mistake(
             "sarsa-reuses-action",
             "You read the next state at the action just taken. It has an action of its own.",
+        ),
+        Mistake(
+            "keeps-first-action",
+            "You move on to the next state but not to its action, so the first is taken for ever.",
         ),
         *TARGET_MISTAKES,
         Mistake("plays-past-cut", "You play on after the time limit. Either flag stops the game."),

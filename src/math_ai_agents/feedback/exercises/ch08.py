@@ -46,13 +46,15 @@ def weighted(on: Switches, weights: Sequence[float], returns: Sequence[float]) -
 
 
 def per_decision(on: Switches, episodes: Sequence[Episode], gamma: float) -> float:
-    total = 0.0
+    total, inherited = 0.0, 1.0
     for episode in episodes:
         ratios = _ratios(on, episode)
         for t, reward in enumerate(_discounted(on, episode, gamma)):
             last = len(ratios) if "whole-weight" in on else t + ("weight-lags" not in on)
             first = max(last - 1, 0) if "single-ratio" in on else 0
-            total += math.prod(ratios[first:last]) * reward
+            total += inherited * math.prod(ratios[first:last]) * reward
+        if "weight-not-reset" in on:
+            inherited *= math.prod(ratios)
     return total / len(episodes)
 
 
@@ -84,6 +86,8 @@ IN_THE_RATIO = [
     Mistake("missing-discount", "Every reward counts in full, however late it comes."),
 ]
 
+NOT_RESET = Mistake("weight-not-reset", "Each episode inherits the weight of the one before it.")
+
 ORDINARY = Task(
     name="ordinary",
     implementation=ordinary,
@@ -97,7 +101,7 @@ ORDINARY = Task(
         ),
         Mistake("divides-by-weights", "Dividing by the total weight is the weighted estimator."),
         Mistake("single-ratio", "You keep only the last step's ratio. Every choice has one."),
-        Mistake("weight-not-reset", "Each episode inherits the weight of the one before it."),
+        NOT_RESET,
         *IN_THE_RATIO,
     ],
 )
@@ -126,6 +130,7 @@ PER_DECISION = Task(
             "Each reward has only its own step's ratio. The earlier choices led to this state, "
             "so they need correcting too.",
         ),
+        NOT_RESET,
         Mistake(
             "whole-weight",
             "Each reward carries the ratios of later steps too. That is the ordinary estimator.",

@@ -1,7 +1,7 @@
 """`error_summary(history, true_values)`: bias, noise and the worst state."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from math_ai_agents.feedback.exercise import Mistake, Probe, Switches, Task, call
@@ -28,12 +28,21 @@ def error_summary(
     worst_error = scores[worst] if "signed-errors-cancel:keeps-sign" in on else abs(scores[worst])
     if "signed-errors-cancel:mean-over-states" in on:
         worst_error = abs(_mean(scores))
+    biased = (
+        [list(each) for each in zip(*history, strict=True)] if "bias-of-values" in on else errors
+    )
     return {
-        "bias": [_bias(on, each) for each in errors],
-        "noise": [_noise(on, each) for each in errors],
+        "bias": _by_state(on, _bias, biased),
+        "noise": _by_state(on, _noise, errors),
         "worst_state": worst,
         "worst_error": worst_error,
     }
+
+
+def _by_state(on: Switches, summary: Callable[..., float], rows: list[list[float]]) -> Any:
+    if "wrong-axis:none" in on:
+        return summary(on, [each for row in rows for each in row])
+    return [summary(on, row) for row in (zip(*rows, strict=True) if "wrong-axis" in on else rows)]
 
 
 def _mean(numbers: Sequence[float]) -> float:
@@ -130,8 +139,8 @@ TASK = Task(
         ),
         Mistake(
             "noise-includes-bias",
-            "Noise is how far the signed errors scatter about their own mean. Yours changes with "
-            "where that mean lies, so it mixes up being off with being unsteady.",
+            "Noise is how far the signed errors scatter about their own mean. Yours measures them "
+            "from 0, or drops their signs first, so it mixes up being off with being unsteady.",
             forms=("root-mean-square", "absolute-errors", "mean-size"),
         ),
         Mistake(
@@ -144,6 +153,13 @@ TASK = Task(
         Mistake(
             "bias-of-last-table",
             "One table's error is mostly luck. Bias is what remains over the whole history.",
+        ),
+        Mistake("bias-of-values", "You average the values. Bias is the average of their errors."),
+        Mistake(
+            "wrong-axis",
+            "Bias and noise have one number for each state, taken over that state's history. You "
+            "mix the states together: check the axis.",
+            forms=("by-table", "none"),
         ),
         Mistake(
             "not-last-table",

@@ -7,7 +7,7 @@ from math_ai_agents.feedback.exercise import Mistake, Probe, Switches, Task, cal
 MISFIRES = {"three": 3, "one": 1, "four": 4, "stays": 0, "upwards": -2}
 
 
-def hop(on: Switches, state: int, action: str, u: float) -> tuple[int, float, bool]:
+def hop(on: Switches, state: int, action: str, u: float) -> tuple[Any, float, bool]:
     succeeds = u < 0.6
     if "jump-odds:reversed" in on:
         succeeds = u >= 0.6
@@ -22,7 +22,8 @@ def hop(on: Switches, state: int, action: str, u: float) -> tuple[int, float, bo
     elif "jump-odds:inclusive" in on:
         succeeds = u <= 0.6
 
-    if action == "THRUST":
+    thrusts = (action == "THRUST") != ("actions-swapped" in on)
+    if thrusts and (succeeds or "thrust-can-fail:misfires" not in on):
         landing = state + 1 if succeeds or "thrust-can-fail" not in on else state
     elif succeeds:
         landing = state + (2 if "jump-distance:two" in on else 4 if "jump-distance" in on else 3)
@@ -32,10 +33,16 @@ def hop(on: Switches, state: int, action: str, u: float) -> tuple[int, float, bo
         landing = state - next((d for n, d in MISFIRES.items() if f"misfire-distance:{n}" in on), 2)
 
     next_state = landing
-    if landing < 0 and "no-floor:negative" not in on:
+    if "no-floor:min-for-max" in on:
+        next_state = landing if thrusts or succeeds else min(landing, 0)
+    elif landing < 0 and "no-floor:negative" not in on:
         next_state = -landing if "no-floor:bounces" in on else 0
         if "no-floor:wraps" in on:
             next_state = landing % 11
+        elif "misplaced-floor:stays" in on:
+            next_state = state
+    if "misplaced-floor:one" in on and "no-floor" not in on and not (thrusts or succeeds):
+        next_state = max(next_state, 1)
     if "no-ceiling" not in on:
         next_state = min(next_state, 10)
     done = next_state == 10 if "no-ceiling:misses-goal" in on else next_state >= 10
@@ -44,7 +51,10 @@ def hop(on: Switches, state: int, action: str, u: float) -> tuple[int, float, bo
         reward = -1.0
     elif "wrong-reward:never-paid" in on:
         reward = 0.0
-    return next_state, reward, done and "never-done" not in on
+    if "returns-old-state" in on:
+        next_state = state
+    done = done and "never-done" not in on
+    return (reward, next_state, done) if "result-order" in on else (next_state, reward, done)
 
 
 def _named(result: Any) -> dict[str, Any]:
@@ -84,7 +94,12 @@ TASK = Task(
             "negative state indexes a table from its far end, so the states beside the goal leak "
             "into the start without any error.",
             praise="The ship never falls below state 0.",
-            forms=("negative", "bounces", "wraps"),
+            forms=("negative", "bounces", "wraps", "min-for-max"),
+        ),
+        Mistake(
+            "misplaced-floor",
+            "The ship never goes below 0, but a misfire near the start must reach 0 itself.",
+            forms=("stays", "one"),
         ),
         Mistake(
             "no-ceiling",
@@ -104,7 +119,11 @@ TASK = Task(
             "A JUMP that succeeds moves three states up; that is what makes it worth the risk.",
             forms=("two", "four"),
         ),
-        Mistake("thrust-can-fail", "THRUST is the safe action: the draw has no say in it."),
+        Mistake(
+            "thrust-can-fail",
+            "THRUST is the safe action: the draw has no say in it.",
+            forms=("stays", "misfires"),
+        ),
         Mistake(
             "wrong-reward",
             "Arriving at the goal pays 1 and nothing else pays or costs anything. It is the "
@@ -112,5 +131,10 @@ TASK = Task(
             forms=("step-cost", "never-paid"),
         ),
         Mistake("never-done", "Reaching the goal ends the game; without that, play never stops."),
+        Mistake("actions-swapped", "Your THRUST gambles, and your JUMP takes one safe step."),
+        Mistake("returns-old-state", "You return the state that the ship left, so it never moves."),
+        Mistake(
+            "result-order", "The order is next_state, reward, done. Yours has the reward first."
+        ),
     ],
 )

@@ -30,10 +30,16 @@ def td_prediction(
     if "never-learns:never-plays" in on:
         episodes = 0
     state = games = steps = 0
-    fresh = list(values)
-    while (steps if "steps-not-episodes" in on else games) < episodes:
+    fresh, over = list(values), True
+    while (steps if "steps-not-episodes" in on else games) < episodes or (
+        "steps-not-episodes:ends-the-game" in on and not over
+    ):
         action = policy[0] if "ignores-policy" in on else policy[state]
         next_state, reward, done = step(state, action)
+        if "steps-again" in on:
+            reward, done = step(state, action)[1], step(state, action)[2]
+        if "result-order" in on:
+            reward, done = done, bool(reward)
         if done and "erases-next-state:before-update" in on:
             values[next_state] = 0.0
         _update(on, values, state, (next_state, reward, done), alpha, gamma)
@@ -70,12 +76,13 @@ def _update(
         reward *= gamma
     if "missing-discount" in on:
         gamma = 1.0
-    if "missing-step-size" in on:
+    if "missing-step-size:always" in on or (done and "missing-step-size" in on):
         alpha = 1.0
 
     if "updates-next-state:swapped" in on:
         state, next_state = next_state, state
-    future = 0.0 if done or "no-bootstrap" in on else gamma * values[next_state]
+    ahead = state if "bootstraps-from-itself" in on else next_state
+    future = 0.0 if done or "no-bootstrap" in on else gamma * values[ahead]
     if done and "terminal-bootstrap:next-state" in on:
         future = gamma * values[next_state]
     elif done and "terminal-bootstrap:undiscounted" in on:
@@ -100,6 +107,12 @@ def _update(
         change = alpha * target
     elif "not-an-error:drops-old-value" in on:
         change -= values[read]
+    elif "not-an-error:unscaled-old-value" in on:
+        change = alpha * target - values[read]
+    elif "not-an-error:discounted" in on or (
+        "not-an-error:discounted-until-the-end" in on and not done
+    ):
+        change = alpha * (target - gamma * values[state])
     values[written] += -change if "update-sign" in on else change
     if "integer-table" in on:
         rounding = round if "integer-table:rounded" in on else int
@@ -247,10 +260,10 @@ TASK = Task(
         ),
         Mistake(
             "steps-not-episodes",
-            "`episodes` counts whole games, each from state 0 until step says done. You took that "
-            "many steps instead, which in Asteroid Hop is about an eighth of the experience.",
+            "`episodes` counts whole games, each from state 0 until step says done. You counted "
+            "steps instead, which in Asteroid Hop is about an eighth of the experience.",
             praise="You play whole games, as many as were asked for.",
-            forms=("restarts", "stops", "always-from-start"),
+            forms=("restarts", "stops", "always-from-start", "ends-the-game"),
             sign=_counts_steps,
         ),
         Mistake(
@@ -288,16 +301,28 @@ TASK = Task(
             "what comes after it, and value cannot travel back from the goal.",
         ),
         Mistake(
+            "bootstraps-from-itself",
+            "Your target uses the value of the state that you left. What comes later is told by "
+            "the state where you landed.",
+        ),
+        Mistake(
             "not-an-error",
             "An update keeps the old value and moves it part of the way to the target. Yours does "
-            "not settle when the value already equals the target.",
-            forms=("adds-target", "drops-old-value"),
+            "not settle when the value already equals the target. Check your brackets.",
+            forms=(
+                "adds-target",
+                "drops-old-value",
+                "unscaled-old-value",
+                "discounted",
+                "discounted-until-the-end",
+            ),
         ),
         Mistake("update-sign", "Each update moves the value away from its target, so errors grow."),
         Mistake(
             "missing-step-size",
-            "Each sample replaces the value outright, so only the latest luck is remembered. The "
-            "step size is what averages over many samples.",
+            "A sample replaces the value outright, so only the latest luck is remembered. The "
+            "step size is what averages over many samples, at a game's last step too.",
+            forms=("always", "at-the-end"),
         ),
         Mistake(
             "discounts-reward",
@@ -309,6 +334,16 @@ TASK = Task(
             "ignores-done",
             "Only `done` says that a game is over. You wait for state 10, but the last next_state "
             "can be any state, so you played on into the next game.",
+        ),
+        Mistake(
+            "steps-again",
+            "You call step afresh for each part of its result. Every call is a new move with its "
+            "own luck, so the parts do not belong together.",
+        ),
+        Mistake(
+            "result-order",
+            "step returns next_state, reward, done. You take the reward for `done`, and `done` for "
+            "the reward.",
         ),
         Mistake(
             "never-moves",
