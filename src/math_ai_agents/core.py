@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from math_ai_agents.chapters import find_chapter
 from math_ai_agents.errors import InputError, nearest, shown
-from math_ai_agents.files import names_a_file, read_json
+from math_ai_agents.files import beside, read_json
 from math_ai_agents.provenance import provenance
 from math_ai_agents.report import CASE_EVIDENCE, FORMAT, SUPPLIED_EVIDENCE, json_safe
 from math_ai_agents.text import report_html, report_text
@@ -32,14 +31,7 @@ def read_inputs(path: str | os.PathLike[str]) -> dict[str, Any]:
     inputs = read_json(path)
     if not isinstance(inputs, dict):
         raise InputError(f"{path}: found {shown(inputs)}; expected an object of named inputs.")
-    folder = Path(path).expanduser().parent
-    return {
-        # A file written on Windows separates its folders with backslashes.
-        name: folder / os.path.expanduser(value.replace("\\", "/"))
-        if names_a_file(value)
-        else value
-        for name, value in inputs.items()
-    }
+    return {name: beside(path, value) for name, value in inputs.items()}
 
 
 def gather_inputs(

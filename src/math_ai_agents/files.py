@@ -5,8 +5,8 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from math_ai_agents.errors import InputError, check_limit, shown
 MAX_TEXT_BYTES = 256 * 2**20
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".jsonl", ".ndjson")
 DATA_SUFFIXES = (".json", ".npz", *TABLE_SUFFIXES)
+PATH_FIELDS = ("transitions", "world", "simulate")  # where one input may name another's file
 
 
 def names_a_file(value: object) -> bool:
@@ -22,6 +23,33 @@ def names_a_file(value: object) -> bool:
     return isinstance(value, os.PathLike) or (
         isinstance(value, str) and value.lower().endswith(DATA_SUFFIXES)
     )
+
+
+def with_paths(value: Any, change: Callable[[str], Any]) -> Any:
+    """An input with each path changed: the value itself, or one in the objects that it nests."""
+    if names_a_file(value):
+        return change(os.fspath(value))
+    if isinstance(value, dict) and (fields := [each for each in PATH_FIELDS if each in value]):
+        return value | {field: with_paths(value[field], change) for field in fields}
+    return value
+
+
+def beside(file: str | os.PathLike[str], value: Any) -> Any:
+    """An input that a file holds. Its paths are relative to that file, and may be Windows's."""
+    folder = Path(file).expanduser().parent
+    return with_paths(value, lambda path: folder / os.path.expanduser(path.replace("\\", "/")))
+
+
+def files_behind(path: str) -> list[str]:
+    """An input file, and those that it leads to. Reading them properly is what reports a fault."""
+    found = [path]
+    for each in found:
+        if each.lower().endswith(".json"):
+            named: list[str] = []
+            with suppress(InputError):
+                with_paths(beside(each, read_json(each)), named.append)
+            found += [other for other in map(os.path.realpath, named) if other not in found]
+    return found
 
 
 def existing_file(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> Path:

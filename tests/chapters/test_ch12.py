@@ -60,13 +60,13 @@ def test_another_world_drops_the_later_one():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"later_world": "cliff"}, "38 states, and world has 47"),
+        ({"later_world": "cliff"}, "Only later_world has the states"),
         (
             {
                 "world": "random-walk",
                 "later_world": {"name": "asteroid-hop", "options": {"goal": 6}},
             },
-            "found state 0 with actions",
+            "in world, but .* in later_world|Only later_world",
         ),
         ({"later_episodes": 5}, "needs a `later_world`"),
         ({"planners": ["dyna-q", "dyna-q-plus", "prioritised-sweeping"]}, "limit of 8"),
@@ -99,3 +99,18 @@ def test_a_deep_search_of_the_wrong_model_promises_a_lake_with_no_slips():
     earned, promised, *_ = analyze(12, case="transfer")["panels"][2]["series"]
     assert promised["y"][-1] == pytest.approx(0.95**5)  # the goal is six steps away
     assert round(earned["y"][-1], 2) == 0.03
+
+
+def test_the_later_world_is_matched_by_name():
+    fields = ("state", "action", "next_state", "probability", "reward", "terminated")
+    steps = [
+        ("a", "go", "b", 1, 0, False),
+        ("b", "go", "end", 1, 1, True),
+        ("b", "back", "a", 1, 0, False),
+    ]
+    rows = [dict(zip(fields, step, strict=True)) for step in steps]
+    found = [
+        agents(world=rows, later_world={"transitions": later, "start": "a"}, runs=2)
+        for later in (rows, rows[::-1])
+    ]
+    assert found[0] == found[1]

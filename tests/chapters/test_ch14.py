@@ -5,6 +5,7 @@ import sys
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -247,3 +248,15 @@ def test_an_endless_world_at_discount_1_needs_a_policy_only_if_it_has_a_choice()
     assert found(inputs | {"model": world_of(stay)})["model_values"] == [-4]
     with pytest.raises(InputError, match="Give `policy`"):
         found(inputs | {"model": world_of(stay, other)})
+
+
+def test_labelled_matrices_must_agree_on_the_order_of_states():
+    truth = pd.DataFrame([[0.9, 0.1], [0.2, 0.8]], list("ab"), list("ab"))
+    assert found(true_transition=truth, model_transition=truth)["uniform_tv_error"] == 0
+    for change in (
+        {"model_transition": truth.loc[["b", "a"], ["b", "a"]]},
+        {"model_transition": truth[["b", "a"]]},
+        {"rewards": pd.Series({"b": 1, "a": 0})},
+    ):
+        with pytest.raises(InputError, match="in one order in the rows of true_transition"):
+            found(true_transition=truth, **change)

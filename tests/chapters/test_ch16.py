@@ -334,3 +334,14 @@ def test_another_log_keeps_the_reader_s_range_and_never_borrows_a_case_s():
     assert gather_inputs(16, {"reward_range": [0, 1]}, "example", log="b.csv").keys() == {
         *("log", "discount", "reward_range")
     }
+
+
+def test_a_state_spelt_two_ways_is_not_taken_for_a_wrong_simulator():
+    log = log_of(*[[("a", "go", 0, "True", False), ("True", "go", 1, "End", True)]] * 50)
+
+    def model(name):
+        return world_of(("a", "go", name, 1, 0, False), (name, "go", "end", 1, 1, True))
+
+    assert audited(log, model=model("True"))["refuted_rows"] == []
+    with pytest.raises(InputError, match="state 'true' where the log has 'True'"):
+        audited(log, model=model("true"))

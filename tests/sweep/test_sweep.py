@@ -132,3 +132,19 @@ def test_a_sweep_over_logs_keeps_the_declared_range_and_every_loss(run_maa):
     assert float(rows_of("t.csv")[1]["losses.s.z.loses_at_least"]) > 0.5
     assert run_maa(*logs, "--out", "undeclared.csv")[0] == 0
     assert [row["start_value.lower"] for row in rows_of("undeclared.csv")] == ["", ""]
+
+
+@pytest.mark.parametrize(
+    "source", [("--input", "in/inputs.json"), ("--set", "world=in/world.json")]
+)
+def test_a_changed_table_is_noticed_behind_another_file(run_maa, source):
+    world = '{"transitions": "table.csv", "start": "a"}'
+    Path("in").mkdir()
+    Path("in/world.json").write_text(world)
+    Path("in/inputs.json").write_text(f'{{"world": {world}}}')
+    for reward in (1, 50):
+        heading = "state,action,next_state,probability,reward,terminated"
+        Path("in/table.csv").write_text(f"{heading}\na,go,end,1,{reward},true\n")
+        assert run_maa("sweep", 1, *source, "--vary", "discount=0.5", "--out", "t.csv")[0] == 0
+        assert float(rows_of("t.csv")[0]["start_value"]) == reward
+        Path("t.csv").unlink()

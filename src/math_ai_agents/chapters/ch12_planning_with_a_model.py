@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from math_ai_agents.chapters._usual_actions import usual_actions_grid
-from math_ai_agents.errors import InputError, check_limit, listed, shown
+from math_ai_agents.errors import InputError, check_limit
 from math_ai_agents.experiments.bands import mean_band
 from math_ai_agents.experiments.limits import MAX_TOTAL_STEPS, check_reward_scale
 from math_ai_agents.experiments.planning_runs import (
@@ -45,8 +45,8 @@ from math_ai_agents.methods.control import Settings
 from math_ai_agents.methods.solver import Solution, solve
 from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate, thinned
 from math_ai_agents.report import Chapter, Findings, Gaps, Skill, Table
+from math_ai_agents.worlds.matching import in_order_of
 from math_ai_agents.worlds.values import Floats
-from math_ai_agents.worlds.world import World
 
 MAX_AGENTS = 8
 NAMES = {"dyna-q": "Dyna-Q", "dyna-q-plus": "Dyna-Q+", "prioritised-sweeping": "Sweeping"}
@@ -99,27 +99,9 @@ class PlanningInputs(Inputs):
     def _one_experiment(self) -> Self:
         agents = len(self.planners) * len(self.planning_steps)
         check_limit("planners × planning_steps", agents, MAX_AGENTS)
-        if self.later_world is not None:
-            _check_same_choices(self.world, self.later_world)
-        elif "later_episodes" in self.model_fields_set:
+        if self.later_world is None and "later_episodes" in self.model_fields_set:
             raise InputError("later_episodes: this needs a `later_world` to play them in.")
         return self
-
-
-def _check_same_choices(world: World, later: World) -> None:
-    advice = "Both worlds must list the same states and actions, in the same order."
-    if world.n_states != later.n_states:
-        raise InputError(
-            f"later_world: it has {later.n_states:,} states, and world has {world.n_states:,}. "
-            + advice
-        )
-    for state, (name, other) in enumerate(zip(world.states, later.states, strict=True)):
-        before, after = world.actions_at(state), later.actions_at(state)
-        if list(map(str, [name, *before])) != list(map(str, [other, *after])):
-            raise InputError(
-                f"later_world: found state {shown(other)} with actions [{listed(after)}] where "
-                f"world has state {shown(name)} with [{listed(before)}]. {advice}"
-            )
 
 
 def _check_work(inputs: PlanningInputs, design: Design, solutions: list[Solution]) -> None:
@@ -290,7 +272,8 @@ def _panels(results: list[Result], design: Design, solutions: list[Solution]) ->
 def evaluate(inputs: PlanningInputs) -> Findings:
     phases = [Phase(inputs.world, inputs.episodes)]
     if inputs.later_world is not None:
-        phases.append(Phase(inputs.later_world, inputs.later_episodes))
+        later = in_order_of(inputs.world, inputs.later_world, ("world", "later_world"))
+        phases.append(Phase(later, inputs.later_episodes))
     settings = Settings(inputs.alpha, inputs.epsilon, inputs.discount, inputs.max_steps)
     design = Design(phases, settings, inputs.memory == "latest", inputs.bonus, inputs.depth)
     for phase in phases:

@@ -20,7 +20,7 @@ from math_ai_agents.chapters._model_inputs import (
     world_assumptions,
     world_error,
 )
-from math_ai_agents.errors import InputError
+from math_ai_agents.errors import InputError, listed
 from math_ai_agents.experiments.bands import log_checkpoints
 from math_ai_agents.inputs import (
     Discount,
@@ -111,6 +111,24 @@ class BoundInputs(Inputs):
     )
     epsilon: Epsilon = None
     reward_error: RewardError = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _labels_in_one_order(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Matrices go by position, so pandas labels that say otherwise must not be ignored."""
+        first: dict[frozenset[Any], tuple[str, list[Any]]] = {}
+        for name in MATRICES:
+            for side, axis in zip(
+                ("rows", "columns"), getattr(given.get(name), "axes", ()), strict=False
+            ):
+                labels, place = list(map(str, axis)), f"the {side} of {name}"
+                earlier, order = first.setdefault(frozenset(labels), (place, labels))
+                if labels != order:
+                    raise InputError(
+                        f"The states are in one order in {earlier} ({listed(order)}), and in "
+                        f"another in {place} ({listed(labels)}). Put them all in one order."
+                    )
+        return given
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:

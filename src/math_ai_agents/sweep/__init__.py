@@ -11,7 +11,7 @@ from typing import Any
 from math_ai_agents.chapters import find_chapter
 from math_ai_agents.core import Given, gather_inputs, read_inputs
 from math_ai_agents.errors import InputError, check_limit, shown
-from math_ai_agents.files import names_a_file
+from math_ai_agents.files import with_paths
 from math_ai_agents.plotting import figure_bytes
 from math_ai_agents.progress import report_progress
 from math_ai_agents.sweep.journal import Journal, setting_keys
@@ -33,7 +33,7 @@ class Swept:
 def _absolute(inputs: Mapping[str, Any]) -> dict[str, Any]:
     """A worker may have another working folder."""
     return {
-        name: os.path.abspath(os.path.expanduser(value)) if names_a_file(value) else value
+        name: with_paths(value, lambda path: os.path.abspath(os.path.expanduser(path)))
         for name, value in inputs.items()
     }
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from math_ai_agents.errors import InputError
-from math_ai_agents.files import file_sha256, names_a_file, write_file
+from math_ai_agents.files import file_sha256, files_behind, with_paths, write_file
 from math_ai_agents.provenance import inputs_sha256
 from math_ai_agents.sweep.table import Row
 from math_ai_agents.sweep.workers import Job
@@ -28,10 +28,10 @@ def setting_keys(jobs: Sequence[Job]) -> list[str]:
 
     @cache
     def contents(path: str) -> str:
-        return file_sha256(path) if os.path.isfile(path) else path
+        return "".join(file_sha256(f) if os.path.isfile(f) else f for f in files_behind(path))
 
     def key(job: Job) -> str:
-        inputs = {k: contents(v) if names_a_file(v) else v for k, v in job.inputs.items()}
+        inputs = {k: with_paths(v, contents) for k, v in job.inputs.items()}
         return inputs_sha256([job.chapter, inputs, job.keep, job.version])
 
     return list(map(key, jobs))

@@ -5,15 +5,14 @@ A step goes: the agent acts, is paid, the state moves, and the new state gives a
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from math_ai_agents.errors import InputError, check_limit, nearest, shown
-from math_ai_agents.files import names_a_file, read_json
+from math_ai_agents.files import beside, names_a_file, read_json
 from math_ai_agents.worlds.builtin import number_option
-from math_ai_agents.worlds.loading import beside, load_world, refuse_unknown
+from math_ai_agents.worlds.loading import load_world, refuse_unknown
 from math_ai_agents.worlds.values import (
     Floats,
     Label,
@@ -89,9 +88,7 @@ def load_hidden_world(source: Any) -> HiddenWorld:
     if names_a_file(source):
         content = read_json(source)
         try:
-            if isinstance(content, dict) and "world" in content:
-                content["world"] = beside(Path(source), content["world"])
-            return _from_mapping(content)
+            return _from_mapping(beside(source, content))
         except InputError as error:
             raise InputError(f"{source}: {error}") from None
     return _from_mapping({"name": source} if isinstance(source, str) else source)

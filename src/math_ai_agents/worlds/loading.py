@@ -1,12 +1,11 @@
 """`load_world`: every way of naming a world."""
 
-import os
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from math_ai_agents.errors import InputError, nearest, shown
-from math_ai_agents.files import names_a_file, read_json
+from math_ai_agents.files import beside, names_a_file, read_json
 from math_ai_agents.worlds import builtin
 from math_ai_agents.worlds.arrays import from_named_arrays, read_npz
 from math_ai_agents.worlds.building import Outcome, check_size, from_outcomes
@@ -54,17 +53,11 @@ def _from_file(path: Path) -> World:
     try:
         if not isinstance(content, dict):
             raise InputError(f"found {shown(content)}; expected an object with 'transitions'.")
-        if "transitions" in content:
-            content["transitions"] = beside(path, content["transitions"])
+        content = beside(path, content)
         is_arrays = suffix == ".npz" and not _is_columns(content)
         return from_named_arrays(content) if is_arrays else _from_mapping(content)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def beside(file: Path, value: Any) -> Any:
-    """A path inside a file is relative to that file. Any other value is returned as it is."""
-    return file.parent / os.path.expanduser(value) if names_a_file(value) else value
 
 
 def _is_columns(spec: Mapping[str, Any]) -> bool:

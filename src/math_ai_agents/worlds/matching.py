@@ -9,13 +9,14 @@ from math_ai_agents.worlds.values import Ints
 from math_ai_agents.worlds.world import World
 
 
-def in_order_of(model: World, truth: World) -> World:
+def in_order_of(model: World, truth: World, sides: tuple[str, str] = ("model", "truth")) -> World:
     """The truth with the model's numbering, so that pair k is the same choice in both.
 
     Either may have endings that the other lacks, since an ending's name changes no value. One
     that only the truth has takes the number of the model's last state.
+    `sides` is what messages call the two.
     """
-    named = _state_positions(model, truth)
+    named = _state_positions(model, truth, sides)
     state = named % model.n_states
     actions = {str(name): index for index, name in enumerate(model.actions)}
     action = np.array([actions.get(str(name), len(actions)) for name in truth.actions])
@@ -28,7 +29,8 @@ def in_order_of(model: World, truth: World) -> World:
         ours, theirs = model.actions_at(place), truth.actions_at(int(np.argmax(named == place)))
         raise InputError(
             f"State {shown(model.states[place])} has the actions {listed(ours) or '(none)'} in "
-            f"model, but {listed(theirs) or '(none)'} in truth. Both must offer the same actions."
+            f"{sides[0]}, but {listed(theirs) or '(none)'} in {sides[1]}. "
+            "Both must offer the same actions."
         )
     counts = np.diff(truth.first_outcome)[order]
     first = np.append(0, np.cumsum(counts))
@@ -45,7 +47,7 @@ def in_order_of(model: World, truth: World) -> World:
     )
 
 
-def _state_positions(model: World, truth: World) -> Ints:
+def _state_positions(model: World, truth: World, sides: tuple[str, str]) -> Ints:
     """[state of the truth] -> the position of its namesake in the model, or −1 for an ending."""
     positions = {str(name): index for index, name in enumerate(model.states)}
     found = np.array([positions.get(str(name), -1) for name in truth.states], np.int64)
@@ -56,7 +58,7 @@ def _state_positions(model: World, truth: World) -> Ints:
     only_truth = [truth.states[s] for s in np.flatnonzero(strangers)[:100]]
     problems = [
         f"Only {side} has the state{'s' * (len(names) > 1)} {listed(names)}."
-        for side, names in (("truth", only_truth), ("model", only_model))
+        for side, names in ((sides[1], only_truth), (sides[0], only_model))
         if names
     ]
     if problems:

@@ -23,9 +23,10 @@ MAX_MAGNITUDE = 1e100  # squares and long sums of such numbers still fit in a fl
 MAX_ENTRIES = 200_000_000
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_ZERO_DECIMALS = re.compile(r"(?<=^[01])[.,]0+(e\+0+)?$")
 _FLAGS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
+    **dict.fromkeys(("true", "t", "yes", "y", "1"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0"), False),
 }
 
 
@@ -80,7 +81,7 @@ def as_array(value: Any, where: str, dimensions: Iterable[int]) -> Floats:
 
 def as_flag(value: Any, where: str) -> bool:
     """True or false, from a boolean, 1 or 0, or a word such as `TRUE` or `no`."""
-    flag = _FLAGS.get(str(value).strip().lower())
+    flag = _FLAGS.get(_ZERO_DECIMALS.sub("", str(value).strip().lower()))
     if flag is None:
         raise InputError(f"{where}: found {shown(value)}; expected true or false (or yes, 1, …).")
     return flag

@@ -31,9 +31,16 @@ def episodes(lengths, n_states=5):
     )
 
 
+def with_words(frame):
+    return frame.with_columns(episode=pl.format("game-{}", "episode"))
+
+
 def check(log, frame):
-    numbered = frame.with_row_index("row").with_columns(first=pl.col("row").min().over("episode"))
-    expected = numbered.sort("first", "step")
+    first = pl.col("row").min().over("episode")
+    if frame.select((pl.col("step").diff().over("episode") < 0).any()).item():  # shuffled
+        opening = pl.col("row").sort_by("step").first().over("episode")
+        first = pl.col("episode") if frame["episode"].dtype.is_integer() else opening
+    expected = frame.with_row_index("row").with_columns(first=first).sort("first", "step")
     for _ in range(2):
         chunks = list(log.chunks())
         found = {
@@ -65,6 +72,7 @@ def test_any_order_of_rows_in_batches_of_any_size(lengths, batch_rows, seed):
         patch.setattr(store, "MEMORY_BYTES", 200)
         for rows in (frame, frame.sample(fraction=1, shuffle=True, seed=seed), frame.reverse()):
             check(load_log(rows), rows)
+            check(load_log(with_words(rows)), with_words(rows))
         check(load_log(interleaved.drop("step")), interleaved)
 
 
@@ -74,6 +82,7 @@ def test_sorting_on_disk(monkeypatch):
     frame = episodes(np.arange(1, 600))
     shuffled = frame.sample(fraction=1, shuffle=True, seed=0)
     check(load_log(shuffled), shuffled)
+    check(load_log(with_words(shuffled)), with_words(shuffled))
     interleaved = frame.sort("step", maintain_order=True)
     check(load_log(interleaved.drop("step")), interleaved)
 

@@ -1,12 +1,13 @@
 """Holding a simulator against a log. States and actions are matched by name."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import xlogy
 
-from math_ai_agents.errors import InputError, listed
+from math_ai_agents.errors import InputError, listed, shown
 from math_ai_agents.methods.logs.numbering import packed
 from math_ai_agents.methods.logs.ranges import ROUNDING, Range
 from math_ai_agents.methods.logs.value_bounds import PlausibleWorlds
@@ -17,6 +18,27 @@ from math_ai_agents.worlds.world import World
 def _by_name(names: Sequence[Label], known: Sequence[Label]) -> Ints:
     position = {str(name): index for index, name in enumerate(known)}
     return np.array([position.get(str(name), -1) for name in names])
+
+
+def _spelling(name: Label) -> str:
+    """What two programs' ways of writing one name share, such as `True` and `true`."""
+
+    def number(found: re.Match[str]) -> str:
+        return f"{float(found[0]):z.7g}"
+
+    return re.sub(r"-?\d+\.\d+", number, str(name)).casefold().replace(" ", "")
+
+
+def _refuse_respelt(what: str, logged: Sequence[Label], known: Sequence[Label]) -> None:
+    """Two spellings of one state would prove the simulator wrong wherever it leads there."""
+    ours, theirs = dict.fromkeys(map(str, logged)), dict.fromkeys(map(str, known))
+    unmatched = {_spelling(name): name for name in ours if name not in theirs}
+    for name in theirs if unmatched else ():
+        if name not in ours and (twin := unmatched.get(_spelling(name))):
+            raise InputError(
+                f"model: it has the {what} {shown(name)} where the log has {shown(twin)}. "
+                "They are matched by name, so write them alike."
+            )
 
 
 def _find(keys: Ints, ascending: Ints) -> Ints:
@@ -44,6 +66,10 @@ class Match:
 
 def match(seen: World, plain_names: Sequence[Label], model: World) -> Match:
     """`plain_names` names each of the log's states without its memory."""
+    _refuse_respelt(
+        "state", plain_names, [model.states[s] for s in np.flatnonzero(~model.terminal).tolist()]
+    )
+    _refuse_respelt("action", seen.actions, model.actions)
     state, action = _by_name(plain_names, model.states), _by_name(seen.actions, model.actions)
     keys = packed(state[seen.pair_state], action[seen.pair_action])  # negative if either is
     pair = _find(keys, packed(model.pair_state, model.pair_action))

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from math_ai_agents.errors import InputError, shown
-from math_ai_agents.files import read_json
-from math_ai_agents.worlds.loading import beside, load_world, refuse_unknown
+from math_ai_agents.files import beside, read_json
+from math_ai_agents.worlds.loading import load_world, refuse_unknown
 from math_ai_agents.worlds.logs.log import Log
 from math_ai_agents.worlds.logs.playing import simulate_log
 from math_ai_agents.worlds.logs.reading import read_log
@@ -44,7 +44,7 @@ def _from_json(path: Path) -> Log:
     if not (isinstance(content, dict) and _is_recipe(content)):
         return read_table(content, LOG, read_log, str(path))
     try:
-        return _from_recipe({field: beside(path, value) for field, value in content.items()})
+        return _from_recipe(beside(path, content))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

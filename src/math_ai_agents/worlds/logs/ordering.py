@@ -1,4 +1,8 @@
-"""Rows into episode order: episodes by first appearance, and each one's steps in turn."""
+"""Rows into episode order: episodes by first appearance, and each one's steps in turn.
+
+If steps are out of order, the rows were shuffled and long episodes tend to appear first. Episodes
+then go by their ids if those are whole numbers, or else by the row of their first step.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +17,7 @@ from math_ai_agents.worlds.values import Ints
 MAX_EPISODES_IN_MEMORY = 20_000_000  # past this, sorting on disk is the way to know the order
 MAX_ROWS_SORTED_IN_MEMORY = 12_000_000
 BATCH_ROWS = 1 << 17
+_LARGEST_ID = 10**18  # the ids that are not whole numbers are hashes, nearly all larger
 
 
 def _numbered(rows: Store) -> Iterator[Columns]:
@@ -45,14 +50,22 @@ def _repeats(ascending: np.ndarray) -> bool:
     return bool((ascending[1:] == ascending[:-1]).any())
 
 
+def _are_numbers(least: int, most: int) -> bool:
+    return bool(least > -_LARGEST_ID and most < _LARGEST_ID)
+
+
 def _order(episode: Ints, step: Ints | None) -> Ints:
     """[place in episode order] -> row."""
     n_rows = len(episode)
     grouped = np.argsort(episode)
     episode = episode[grouped]
     starts = np.flatnonzero(np.append(True, episode[1:] != episode[:-1]))
+    first_rows, numbered = (
+        np.minimum.reduceat(grouped, starts),
+        _are_numbers(episode[0], episode[-1]),
+    )
     del episode
-    first_row = np.repeat(np.minimum.reduceat(grouped, starts), np.diff(starts, append=n_rows))
+    first_row = np.repeat(first_rows, np.diff(starts, append=n_rows))
     # Sorting one number that holds both is many times quicker than sorting by two.
     packed = first_row << 32 | grouped
     del first_row, grouped
@@ -61,7 +74,12 @@ def _order(episode: Ints, step: Ints | None) -> Ints:
     if step is not None:
         step = step[order]
         if ((step[1:] < step[:-1]) & (first_row[1:] == first_row[:-1])).any():
-            return order[np.lexsort((step, first_row))]
+            order = order[np.lexsort((step, first_row))]
+            starts = np.flatnonzero(np.diff(first_row, prepend=-1))
+            place = np.argsort(first_rows) if numbered else order[starts]
+            return order[
+                np.argsort(np.repeat(place, np.diff(starts, append=n_rows)), kind="stable")
+            ]
     return order
 
 
@@ -79,11 +97,20 @@ def _sorted_in_memory(rows: Store) -> Iterator[Columns]:
 def _sorted_on_disk(rows: Store) -> Iterator[Columns]:
     with database.connection() as connection:
         database.load(connection, "steps", _numbered(rows))
-        step = "step, " if "step" in next(iter(rows)) else ""
+        step, place = "", 'min("row")'
+        if "step" in next(iter(rows)):
+            step = "step, "
+            ((shuffled, least, most),) = connection.sql("""
+                SELECT bool_or(falls), min(episode), max(episode) FROM (
+                    SELECT episode, step < lag(step) OVER game AS falls FROM steps
+                    WINDOW game AS (PARTITION BY episode ORDER BY "row"))
+            """).fetchall()
+            if shuffled:
+                place = "episode" if _are_numbers(least, most) else 'arg_min("row", step)'
         ordered = connection.sql(f"""
             SELECT steps.* FROM steps
-            JOIN (SELECT episode, min("row") AS first_row FROM steps GROUP BY episode)
-            USING (episode) ORDER BY first_row, {step} "row"
+            JOIN (SELECT episode, {place} AS place FROM steps GROUP BY episode)
+            USING (episode) ORDER BY place, {step} "row"
         """)
         for batch in stream(ordered):
             yield {name: np.asarray(column) for name, column in batch.items()}

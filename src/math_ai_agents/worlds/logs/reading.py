@@ -99,6 +99,12 @@ def read_log(table: Table, notes: Iterable[str] = ()) -> Log:
         interleaved = interleaved and _steps_kept_their_order(batch)
     steps.drop("episode", "step")
     notes += episodes.notes()
+    if steps is not rows and not interleaved:
+        notes.append(
+            "Some steps were out of order, so the rows do not tell the time. Episodes are taken in "
+            "the order of their ids if those are whole numbers. If not, a change over time can "
+            "go unseen."
+        )
     for what, names in (("states", state_names), ("actions", action_names)):
         if alike := look_alikes(names):
             notes.append(f"The {what} {listed(alike)} look alike, and are counted apart.")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from math_ai_agents.errors import InputError, shown
 from math_ai_agents.progress import report_progress
-from math_ai_agents.worlds.values import Bools, Ints, as_flag, as_label
+from math_ai_agents.worlds.values import Bools, Ints, as_flag, as_label, is_integer_label
 
 PYTHON_BATCH_ROWS = 1 << 15
 MAX_NAME_DEPTH = 8
@@ -51,7 +51,7 @@ class Texts:
     def hashes(self) -> Ints:
         from math_ai_agents.worlds.tables.hashing import hashes
 
-        return hashes(self.offsets, self.data)
+        return hashes(self.offsets, self.data, False)
 
     def values_at(self, cells: Ints) -> list[Any]:
         data = self.data.tobytes()
@@ -89,6 +89,8 @@ def coded(cells: Cells | Sequence[Any]) -> Coded:
         numbers = dict(zip(numbers, range(len(numbers)), strict=True))
         return Coded(list(numbers), np.fromiter(map(numbers.__getitem__, cells), np.intp))
     values, codes = np.unique(cells, return_inverse=True)
+    if values.dtype in (np.float16, np.float32):  # 0.1 as it is printed, not 0.10000000149
+        values = values.astype(str).astype(float)
     return Coded(values.tolist(), codes)
 
 
@@ -221,16 +223,25 @@ class Slice:
         return np.array(self.read(cells, as_flag, blank), bool)[cells.codes]
 
     def keys(self) -> Ints:
-        """A 64-bit number for each cell, the same for equal cells.
+        """A 64-bit number for each cell, the same for equal cells. A whole number is its own.
 
         Hashing spares a dictionary of every episode's name, which might not fit in memory.
         """
-        identities = self.identities()
-        if identities is not None and not (isinstance(self.cells, Texts) and 0 in identities):
+        if isinstance(self.cells, Texts):
+            from math_ai_agents.worlds.tables.hashing import BLANK, hashes
+
+            if BLANK not in (keys := hashes(self.cells.offsets, self.cells.data, True)):
+                return keys
+        elif (identities := self.identities()) is not None:
             return identities
         cells = coded(self.cells)
         names = self.read(cells, _key_in)
-        return np.fromiter(map(hash, names), np.int64)[cells.codes]
+        return np.fromiter(map(_key_of, names), np.int64)[cells.codes]
+
+
+def _key_of(name: str) -> int:
+    whole = name.removesuffix(".0")
+    return int(whole) if is_integer_label(whole) else hash(name)
 
 
 def _key_in(cell: Any, where: str) -> str:

@@ -29,6 +29,9 @@ _PLAIN = {
     "number": (re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?"), "DOUBLE"),
     "flag": (re.compile(r"true|false|[01]|", re.IGNORECASE), "BOOLEAN"),
 }
+# DuckDB keeps a quotation mark that follows two spaces, so Python must read such a file.
+_TEXT = """CASE WHEN starts_with({0}, '  ') AND starts_with(ltrim({0}), '"')
+    THEN error('Spaces come before a quotation mark.') ELSE coalesce({0}, '') END"""
 
 
 def escaped(name: str) -> str:
@@ -106,6 +109,10 @@ def _find_header(path: Path, read_lines: Callable[[Path], Iterator[str]], schema
     top = list(islice(read_lines(path), MAX_TITLE_LINES + 1))
     if not "".join(top).strip():
         raise InputError(f"{path} is empty; it should hold a {schema.what}.")
+    if "\0" in top[0]:
+        raise InputError(
+            f"{path} is not text, or is UTF-16 with no byte-order mark. Save it as UTF-8."
+        )
     best, most = _File(path, read_lines, ",", 0, []), 0
     for number, line in enumerate(top, 1):
         for delimiter in DELIMITERS:
@@ -134,15 +141,10 @@ def _find_header(path: Path, read_lines: Callable[[Path], Iterator[str]], schema
 
 def _quick_batches(file: _File, schema: Schema, positions: dict[str, int]) -> Iterator[Batch]:
     top = list(islice(file.read_lines(file.path), file.header_line + _SAMPLE_ROWS))
-    # DuckDB would miscount the lines to skip, or keep quotation marks that follow two spaces.
+    # DuckDB would miscount the lines to skip.
     endings = {line[len(line.rstrip("\r\n")) :] for line in top[:-1]}
     *titles, header = top[: file.header_line]
-    if (
-        len(endings) > 1
-        or '"' in "".join(titles)
-        or header.count('"') % 2
-        or any('  "' in line for line in top)
-    ):
+    if len(endings) > 1 or '"' in "".join(titles) or header.count('"') % 2:
         raise database.UnreadableError("The top of the file is irregular.")
     sample = [cells for _, cells in islice(file.rows(), _SAMPLE_ROWS)]
     types = {f"c{at}": "VARCHAR" for at in range(len(file.headings))}
@@ -152,7 +154,7 @@ def _quick_batches(file: _File, schema: Schema, positions: dict[str, int]) -> It
         if not doubtful and all(plain.fullmatch(row[at]) for row in sample for at in columns):
             types.update({f"c{at}": sql_type for at in columns})
     expressions = {
-        name: f"coalesce(c{at}, '')" if types[f"c{at}"] == "VARCHAR" else f"c{at}"
+        name: _TEXT.format(f"c{at}") if types[f"c{at}"] == "VARCHAR" else f"c{at}"
         for name, at in positions.items()
     }
     filled = rf"regexp_matches(concat({', '.join(types)}), '[^\s\pZ]')"

@@ -10,11 +10,22 @@ import numpy as np
 from math_ai_agents.errors import check_limit
 from math_ai_agents.worlds.building import MAX_STATES
 from math_ai_agents.worlds.tables.cells import Slice, coded, name_in
-from math_ai_agents.worlds.values import Bools, Ints, Label, is_integer_label, ordered_labels
+from math_ai_agents.worlds.values import (
+    Bools,
+    Ints,
+    Label,
+    as_label,
+    is_integer_label,
+    ordered_labels,
+)
 
 END = "(end)"  # the next state of a terminated step that names none
 
-_WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,15})\.00?")
+_WHOLE_FLOAT = re.compile(
+    r"(0|-?[1-9][0-9]{0,14})\.00?|-?[0-9]\.[0-9]{18}e[-+][01][0-9]"
+)  # savetxt
+_LOOSE_WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,14})[.,]0+")
+_FLOAT = re.compile(r"-?[0-9]{1,16}(\.[0-9]+|(\.[0-9]+)?e-[0-9]+)")
 _WORTH_CACHING = 10_000
 
 
@@ -95,7 +106,7 @@ class Names:
         floats = self._float_columns()
         for column, known in self._numbers.items():
             for name, number in known.items():
-                texts[number] = (name.partition(".")[0] if column in floats else name) or END
+                texts[number] = (_float_name(name) if column in floats else name) or END
         # Within a row the state was numbered before the next state, and the sort is stable.
         appearance = np.argsort(self._first_rows, kind="stable").tolist()
         named = (texts[number] for number in appearance)
@@ -108,11 +119,24 @@ class Names:
         return labels, np.array([position[text] for text in texts], np.int32)
 
     def _float_columns(self) -> set[str]:
-        """Columns of whole numbers that a data frame held as floats, and so wrote as `7.0`."""
-        floats = set()
-        for column, known in self._numbers.items():
-            if all(_WHOLE_FLOAT.fullmatch(name) for name in known if name):
-                floats.add(column)
-            elif not all(is_integer_label(name) for name in known if name):
-                return set()
-        return floats
+        """Columns of numbers that were held as floats, and so have `7` written as `7.0`.
+
+        `7,0` could be a grid's cell and `7.000` thousands, so those need a column of integers too.
+        """
+        columns = {column: set(known) - {""} for column, known in self._numbers.items()}
+        whole = {column for column, names in columns.items() if all(map(is_integer_label, names))}
+        styles: list[Callable[[str], object]] = [_WHOLE_FLOAT.fullmatch, _is_plain_float]
+        if any(columns[column] for column in whole):
+            styles.append(_LOOSE_WHOLE_FLOAT.fullmatch)
+        others = columns.keys() - whole
+        floats = all(any(all(map(style, columns[c])) for style in styles) for c in others)
+        return others if floats else set()
+
+
+def _is_plain_float(name: str) -> bool:
+    """Whether Python would write some float just so, which `1.10` and `1e3` are not."""
+    return bool(_FLOAT.fullmatch(name)) and repr(float(name)) == name
+
+
+def _float_name(name: str) -> str:
+    return name and str(as_label(float(name.replace(",", ".")), "name"))

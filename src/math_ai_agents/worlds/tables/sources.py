@@ -115,6 +115,10 @@ def _parquet_column(kind: Kind, position: int, sql_type: str) -> str:
     column = f"#{position + 1}"
     if sql_type.endswith("]"):
         column = f"'(' || array_to_string({column}, ', ') || ')'"
+        if sql_type.startswith(("FLOAT", "DOUBLE")):
+            column = rf"regexp_replace({column}, '\.0([,)\]])', '\1', 'g')"
+    elif kind == "name" and sql_type == "FLOAT":
+        return f"{column}::VARCHAR::DOUBLE"  # 0.1 as it is printed, not 0.10000000149
     elif kind != "key":  # a key comes as text unless it is an integer, to keep all its digits
         if sql_type == "BOOLEAN":
             return column
