@@ -202,8 +202,8 @@ class _Evidence:
         """Whether the mistake is never plainly absent, and there is good evidence for it.
 
         It may show nearly everywhere that it would, and explain at least half of what is wrong.
-        Or an unknown mistake may cover most of those places: then two results that only this one
-        gives will do.
+        Or an unknown mistake may cover up to half of those places: then two results that only
+        this one gives will do.
         """
         without = theory - _switches_of(mistake, theory)
         telling = self.telling(theory, without)
@@ -220,7 +220,7 @@ class _Evidence:
             if any(numbers_in(self.predicted(theory, part)))
             and not any(self.fits(rival, part) for rival in rivals)
         ]
-        return len(marks) >= 2
+        return len(marks) >= 2 and len(shown) >= len(telling) / 2
 
     def unexplained(self, theory: Switches) -> list[Part]:
         """The parts that fit neither the theory nor its mistakes in any other form."""
