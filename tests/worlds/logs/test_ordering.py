@@ -76,9 +76,10 @@ def test_any_order_of_rows_in_batches_of_any_size(lengths, batch_rows, seed):
         check(load_log(interleaved.drop("step")), interleaved)
 
 
-def test_sorting_on_disk(monkeypatch):
+@pytest.mark.parametrize("memory", [0, store.MEMORY_BYTES])
+def test_sorting_on_disk(memory, monkeypatch):
     monkeypatch.setattr(ordering, "MAX_ROWS_SORTED_IN_MEMORY", 0)
-    monkeypatch.setattr(store, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(store, "MEMORY_BYTES", memory)
     frame = episodes(np.arange(1, 600))
     shuffled = frame.sample(fraction=1, shuffle=True, seed=0)
     check(load_log(shuffled), shuffled)

@@ -113,7 +113,7 @@ def _sorted_on_disk(rows: Store) -> Iterator[Columns]:
             USING (episode) ORDER BY place, {step} "row"
         """)
         for batch in stream(ordered):
-            yield {name: np.asarray(column) for name, column in batch.items()}
+            yield {name: np.array(column) for name, column in batch.items()}  # writable copies
 
 
 def in_episode_order(rows: Store, n_rows: int) -> Store:
