@@ -21,6 +21,7 @@ Label = int | str
 ROW_TOLERANCE = 1e-5
 MAX_MAGNITUDE = 1e100  # squares and long sums of such numbers still fit in a float
 MAX_ENTRIES = 200_000_000
+INTEGER_LIMIT = 10**18  # a name that is a whole number is smaller than this in size
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _ZERO_DECIMALS = re.compile(r"(?<=^[01])[.,]0+(e\+0+)?$")

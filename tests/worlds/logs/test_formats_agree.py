@@ -8,6 +8,9 @@ import pytest
 from math_ai_agents import InputError, analyze
 from math_ai_agents.worlds.logs import load_log
 from math_ai_agents.worlds.tables import database
+from math_ai_agents.worlds.tables.schema import LOG
+from math_ai_agents.worlds.tables.sources import read_table
+from math_ai_agents.worlds.values import INTEGER_LIMIT
 
 
 @pytest.fixture(params=["small", "large"])
@@ -96,3 +99,14 @@ def test_shuffled_rows_are_no_sign_that_the_world_changed(folder):
     report = analyze(16, {"log": named, "discount": 0.9})
     assert report["quantities"]["checks"]["stationary"]["passed"]
     assert "do not tell the time" in str(report)
+
+
+def test_ids_that_are_words_are_never_put_in_the_order_of_their_hashes(folder):
+    """About one pair of 64-bit hashes in a hundred is small enough to pass for two numbers."""
+    ids = [f"game-{number}" for number in range(1_000)]
+    pl.DataFrame(walk(*range(1_001)) | {"episode": ids}).write_csv(folder / "a.csv")
+
+    def keys(table):
+        return np.concatenate([part["episode"].keys() for part in table.columns()])
+
+    assert np.abs(read_table(folder / "a.csv", LOG, keys)).min() >= INTEGER_LIMIT

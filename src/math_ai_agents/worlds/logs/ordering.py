@@ -12,12 +12,11 @@ import numpy as np
 from math_ai_agents.worlds.logs.store import Columns, Store
 from math_ai_agents.worlds.tables import database
 from math_ai_agents.worlds.tables.arrow import stream
-from math_ai_agents.worlds.values import Ints
+from math_ai_agents.worlds.values import INTEGER_LIMIT, Ints
 
 MAX_EPISODES_IN_MEMORY = 20_000_000  # past this, sorting on disk is the way to know the order
 MAX_ROWS_SORTED_IN_MEMORY = 12_000_000
 BATCH_ROWS = 1 << 17
-_LARGEST_ID = 10**18  # the ids that are not whole numbers are hashes, nearly all larger
 
 
 def _numbered(rows: Store) -> Iterator[Columns]:
@@ -51,7 +50,7 @@ def _repeats(ascending: np.ndarray) -> bool:
 
 
 def _are_numbers(least: int, most: int) -> bool:
-    return bool(least > -_LARGEST_ID and most < _LARGEST_ID)
+    return bool(least > -INTEGER_LIMIT and most < INTEGER_LIMIT)
 
 
 def _order(episode: Ints, step: Ints | None) -> Ints:
@@ -60,10 +59,8 @@ def _order(episode: Ints, step: Ints | None) -> Ints:
     grouped = np.argsort(episode)
     episode = episode[grouped]
     starts = np.flatnonzero(np.append(True, episode[1:] != episode[:-1]))
-    first_rows, numbered = (
-        np.minimum.reduceat(grouped, starts),
-        _are_numbers(episode[0], episode[-1]),
-    )
+    first_rows = np.minimum.reduceat(grouped, starts)  # by episode, in the order of their ids
+    numbered = _are_numbers(episode[0], episode[-1])
     del episode
     first_row = np.repeat(first_rows, np.diff(starts, append=n_rows))
     # Sorting one number that holds both is many times quicker than sorting by two.
@@ -77,9 +74,8 @@ def _order(episode: Ints, step: Ints | None) -> Ints:
             order = order[np.lexsort((step, first_row))]
             starts = np.flatnonzero(np.diff(first_row, prepend=-1))
             place = np.argsort(first_rows) if numbered else order[starts]
-            return order[
-                np.argsort(np.repeat(place, np.diff(starts, append=n_rows)), kind="stable")
-            ]
+            lengths = np.diff(starts, append=n_rows)
+            return order[np.argsort(np.repeat(place, lengths), kind="stable")]
     return order
 
 

@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 
 from math_ai_agents.errors import InputError, shown
 from math_ai_agents.progress import report_progress
-from math_ai_agents.worlds.values import Bools, Ints, as_flag, as_label, is_integer_label
+from math_ai_agents.worlds.values import (
+    INTEGER_LIMIT,
+    Bools,
+    Ints,
+    as_flag,
+    as_label,
+    is_integer_label,
+)
 
 PYTHON_BATCH_ROWS = 1 << 15
 MAX_NAME_DEPTH = 8
@@ -239,9 +246,14 @@ class Slice:
         return np.fromiter(map(_key_of, names), np.int64)[cells.codes]
 
 
+def apart_from_integers(hashed: int) -> int:
+    """A hash that cannot be taken for an id that is a whole number."""
+    return hashed ^ (1 << 62) if -INTEGER_LIMIT < hashed < INTEGER_LIMIT else hashed
+
+
 def _key_of(name: str) -> int:
     whole = name.removesuffix(".0")
-    return int(whole) if is_integer_label(whole) else hash(name)
+    return int(whole) if is_integer_label(whole) else apart_from_integers(hash(name))
 
 
 def _key_in(cell: Any, where: str) -> str:

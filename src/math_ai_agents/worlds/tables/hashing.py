@@ -4,9 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from math_ai_agents.compiled import compiled
+from math_ai_agents.worlds.tables.cells import apart_from_integers
 from math_ai_agents.worlds.values import Ints
 
 BLANK = -(2**63)
+_apart_from_integers = compiled(apart_from_integers)
 
 
 @compiled
@@ -61,5 +63,5 @@ def hashes(offsets: Ints, data: NDArray[np.uint8], keep_numbers: bool) -> Ints:
             for at in range(first, end):
                 mixed = (mixed ^ np.uint64(data[at])) * np.uint64(0x9E3779B97F4A7C15)
                 mixed ^= mixed >> np.uint64(29)
-            result[cell] = np.int64(mixed)
+            result[cell] = _apart_from_integers(np.int64(mixed))
     return result
