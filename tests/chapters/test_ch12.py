@@ -60,13 +60,13 @@ def test_another_world_drops_the_later_one():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"later_world": "cliff"}, "Only later_world has the states"),
+        ({"later_world": "cliff"}, "Only later_world has the states '0,7', '0,9'"),
         (
             {
                 "world": "random-walk",
                 "later_world": {"name": "asteroid-hop", "options": {"goal": 6}},
             },
-            "in world, but .* in later_world|Only later_world",
+            r"State 0 has the actions \(none\) in world, but 'THRUST', 'JUMP' in later_world",
         ),
         ({"later_episodes": 5}, "needs a `later_world`"),
         ({"planners": ["dyna-q", "dyna-q-plus", "prioritised-sweeping"]}, "limit of 8"),

@@ -26,7 +26,8 @@ def return_bounds(
     tail = gamma ** len(rewards)
     if "tail-discount" in on:
         tail = 1 if "tail-discount:none" in on else tail / gamma
-    if "tail-after-the-end" not in on if terminated else "truncation-as-termination" in on:
+    has_tail = "tail-after-the-end" in on if terminated else "truncation-as-termination" not in on
+    if not has_tail:
         tail = 0
     return collected + tail * low, collected + tail * high
 

@@ -21,9 +21,8 @@ from math_ai_agents.worlds.values import (
 
 END = "(end)"  # the next state of a terminated step that names none
 
-_WHOLE_FLOAT = re.compile(
-    r"(0|-?[1-9][0-9]{0,14})\.00?|-?[0-9]\.[0-9]{18}e[-+][01][0-9]"
-)  # savetxt
+# 7.0 or 7.00, or any number as numpy's savetxt writes it.
+_FIXED_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,14})\.00?|-?[0-9]\.[0-9]{18}e[-+][01][0-9]")
 _LOOSE_WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,14})[.,]0+")
 _FLOAT = re.compile(r"-?[0-9]{1,16}(\.[0-9]+|(\.[0-9]+)?e-[0-9]+)")
 _WORTH_CACHING = 10_000
@@ -125,7 +124,7 @@ class Names:
         """
         columns = {column: set(known) - {""} for column, known in self._numbers.items()}
         whole = {column for column, names in columns.items() if all(map(is_integer_label, names))}
-        styles: list[Callable[[str], object]] = [_WHOLE_FLOAT.fullmatch, _is_plain_float]
+        styles: list[Callable[[str], object]] = [_FIXED_FLOAT.fullmatch, _is_plain_float]
         if any(columns[column] for column in whole):
             styles.append(_LOOSE_WHOLE_FLOAT.fullmatch)
         others = columns.keys() - whole
