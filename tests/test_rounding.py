@@ -1,7 +1,6 @@
 """Whatever is printed for a bound must itself be a bound, and less than one last digit away."""
 
 import json
-import math
 import re
 
 import numpy as np
@@ -11,24 +10,6 @@ from math_ai_agents import analyze
 from math_ai_agents.interval import AtLeast, AtMost, Interval
 from math_ai_agents.reports.digest import column_cells, split_quantities
 from math_ai_agents.reports.findings import json_safe
-from math_ai_agents.rounding import rounded
-
-
-@pytest.mark.parametrize(
-    ("bound", "upwards", "text"),
-    [
-        (-math.pi, False, "-3.15"),
-        (-math.pi, True, "-3.14"),
-        (0.1 + 0.2, True, "0.3"),
-        (0.0, False, "0"),
-        (999.1, True, "1000"),
-        (1.2301e-14, True, "1.24e-14"),
-        (1.2399e300, False, "1.23e+300"),
-        (math.inf, True, "inf"),
-    ],
-)
-def test_by_hand(bound, upwards, text):
-    assert rounded(bound, upwards) == text
 
 
 @pytest.mark.parametrize(("kind", "side"), [(AtLeast, -1), (AtMost, 1)])

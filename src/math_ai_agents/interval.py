@@ -1,11 +1,29 @@
-"""Numbers that know their safe side. A bound shown to a few digits must still be a bound."""
+"""Numbers as a reader sees them. A bound shown to a few digits must still be a bound."""
 
 import math
 import re
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import ClassVar
 
-from math_ai_agents.rounding import places_for, rounded, to_places
+_SURE_DIGITS = 14  # The rest of a float's are noise.
+
+
+def places_for(size: float, digits: int) -> int:
+    """The decimal places that give a number of this size `digits` significant digits."""
+    return digits - 1 - math.floor(math.log10(abs(size) or 1) + 1e-9)
+
+
+def numeral(value: float, percent: bool = False, digits: int = 3, size: float = 0) -> str:
+    """A number as people write it: 0.0042, 1,132 or 3.1e-09.
+
+    It has `digits` significant digits, or else the places that a number of `size` would have.
+    """
+    size = (size or abs(value)) * (100 if percent else 1)
+    if size and not 1e-6 <= size < 1e15:
+        return f"{value:z.{digits}g}"
+    text = f"{value:z,.{max(0, places_for(size, digits))}{'%' if percent else 'f'}}"
+    return re.sub(r"(\.\d*[1-9])0+\b|\.0+\b", r"\1", text)
 
 
 class Bound(float):
@@ -14,16 +32,19 @@ class Bound(float):
     upwards: ClassVar[bool]
 
     def __format__(self, spec: str) -> str:
-        value = float(self)
         asked = re.search(r"\.(\d+)([efg%]?)$|([efg%])$", spec.lower())
-        if asked and math.isfinite(value):
-            digits, kind = int(asked[1] or 6), asked[2] or asked[3]
-            if kind in ("f", "%"):
-                places = digits + 2 * (kind == "%")
-            else:
-                places = places_for(value, max(1, digits + (kind == "e")))
-            value = to_places(value, self.upwards, places) + 0.0
-        return format(value, spec)
+        if not asked or not math.isfinite(self):
+            return format(float(self), spec)
+        digits, kind = int(asked[1] or 6), asked[2] or asked[3]
+        if kind in ("f", "%"):
+            places = digits + 2 * (kind == "%")
+        else:
+            places = places_for(self, max(1, digits + (kind == "e")))
+        # The noise is dropped first, so that 0.1 + 0.2 rounds up to 0.3.
+        kept = min(_SURE_DIGITS, max(12, places - places_for(self, 0) + 3))
+        scaled = Decimal(f"{float(self):.{kept}g}").scaleb(places)
+        whole = scaled.to_integral(ROUND_CEILING if self.upwards else ROUND_FLOOR)
+        return format(float(whole.scaleb(-places)) + 0.0, spec)
 
 
 class AtLeast(Bound):
@@ -63,18 +84,28 @@ class Interval:
     def __contains__(self, value: float) -> bool:
         return bool(self.lower <= value <= self.upper)
 
-    def ends(self, spec: str = "") -> str:
-        """`0.347 to 0.934`. With no format, a narrow interval gets the digits that it needs."""
-        if spec:
-            return f"{self.lower:{spec}} to {self.upper:{spec}}"
-        return f"{self._shown(self.lower, False)} to {self._shown(self.upper, True)}"
+    def _size_and_digits(self) -> tuple[float, int]:
+        """The larger finite end, and its digits that show the distance to the other as well."""
+        size = max((abs(end) for end in (self.lower, self.upper) if math.isfinite(end)), default=0)
+        finest = min(size, 10 * self.width) if self.width > 0 else size
+        return size, min(_SURE_DIGITS, places_for(finest, 3) - places_for(size, 0))
 
-    def _shown(self, value: float, upwards: bool | None) -> str:
-        return rounded(value, upwards, width=self.width if self.width < math.inf else 0)
+    def numerals(self, percent: bool = False) -> tuple[str, str]:
+        """The two bounds, to the same places. A narrow interval gets the digits that it needs."""
+        size, digits = self._size_and_digits()
+        return numeral(self.lower, percent, digits, size), numeral(
+            self.upper, percent, digits, size
+        )
+
+    def ends(self, spec: str = "") -> str:
+        """`0.347 to 0.934`."""
+        return (
+            f"{self.lower:{spec}} to {self.upper:{spec}}" if spec else " to ".join(self.numerals())
+        )
 
     def __format__(self, spec: str) -> str:
-        estimate = format(self.estimate, spec) if spec else self._shown(self.estimate, None)
-        return f"{estimate} ({self.ends(spec)})"
+        plain = numeral(self.estimate, digits=self._size_and_digits()[1])
+        return f"{format(self.estimate, spec) if spec else plain} ({self.ends(spec)})"
 
     def __str__(self) -> str:
         return format(self)

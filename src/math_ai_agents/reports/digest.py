@@ -7,9 +7,8 @@ from itertools import chain, islice
 from typing import Any
 
 from math_ai_agents.errors import InputError, printable, shown
-from math_ai_agents.interval import Interval
+from math_ai_agents.interval import Interval, places_for
 from math_ai_agents.reports.findings import FORMAT, with_bounds
-from math_ai_agents.rounding import places_for
 
 MAX_ROWS = 25
 MAX_ITEMS = 12

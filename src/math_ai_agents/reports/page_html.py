@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
-from math_ai_agents.interval import Interval
+from math_ai_agents.interval import Interval, numeral
 from math_ai_agents.plotting import describe, figure_svg
 from math_ai_agents.reports.markup import escaped, folded, image_html, tags
-from math_ai_agents.reports.numerals import numeral, numerals
 from math_ai_agents.reports.page import MOST_ROWS, Figure, Listing, Page
 
 SIGNATURE = "<footer><p>Made by maa-lab "  # a page that has it may be replaced
@@ -50,7 +49,7 @@ def _figure(figure: Figure) -> str:
             number = numeral(value.estimate, figure.percent)
         ends = "No bound."
         if value.width < math.inf:
-            ends = "Between {} and {}.".format(*numerals(value, figure.percent))
+            ends = "Between {} and {}.".format(*value.numerals(figure.percent))
         if figure.scale and 0 < figure.scale[1] - figure.scale[0] < math.inf:
             scale = _scale(figure, value, *figure.scale)
     return (

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from math_ai_agents.chapters.ch01_value_iteration.panels import Trace, panels, traced
 from math_ai_agents.errors import InputError, listed, shown
+from math_ai_agents.interval import AtMost, numeral
 from math_ai_agents.methods.evaluation import following, idle_loops
 from math_ai_agents.methods.reachability import first_pairs, never_ending, reachable
 from math_ai_agents.methods.textbook import policy_iteration
@@ -20,7 +21,6 @@ from math_ai_agents.panels import largest
 from math_ai_agents.reports.findings import Chapter, Findings, Gaps, Skill, Table, Unknown
 from math_ai_agents.reports.inputs import Discount, Inputs, Menu, PolicyInput, Slider, WorldInput
 from math_ai_agents.reports.wording import counted
-from math_ai_agents.rounding import rounded
 from math_ai_agents.solver import MAX_HORIZON, Solution, solve
 from math_ai_agents.solver.end_components import end_components
 from math_ai_agents.solver.policy_iteration import ending, endless
@@ -157,7 +157,7 @@ def _verdict(answer: Answer) -> str:
         return f"{text} {valued.reason}"
     text += (
         f" Before rounding, every value is proven to be within "
-        f"{rounded(valued.error_bound, True, 2)} of the truth."
+        f"{numeral(AtMost(valued.error_bound), digits=2)} of the truth."
     )
     if valued.error_bound > inputs.tolerance:
         text += (

@@ -6,8 +6,8 @@ import numpy as np
 
 from math_ai_agents.chapters.ch07_exploration.experiment import Ledger
 from math_ai_agents.experiments.bands import mean_band, spread_band
+from math_ai_agents.interval import numeral
 from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate
-from math_ai_agents.reports.numerals import numeral
 from math_ai_agents.reports.wording import counted
 from math_ai_agents.values import Floats
 

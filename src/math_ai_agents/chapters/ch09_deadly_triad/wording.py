@@ -5,8 +5,8 @@ import numpy as np
 from math_ai_agents.chapters.ch09_deadly_triad.experiment import CEILING, Triad
 from math_ai_agents.chapters.ch09_deadly_triad.runs import LEARNERS
 from math_ai_agents.errors import shown
+from math_ai_agents.interval import AtLeast, numeral
 from math_ai_agents.reports.wording import counted, error_text
-from math_ai_agents.rounding import rounded
 from math_ai_agents.values import Floats
 
 BLOWN_UP = 10  # a run has blown up if its error ends this many times `Triad.scale`, and the rewards
@@ -47,7 +47,9 @@ def _fate(triad: Triad, alpha: float) -> str:
             "them away."
         )
     if alpha >= limit:
-        return f"{text} But α = {alpha:g} is too large: they need it below {rounded(limit, False)}."
+        return (
+            f"{text} But α = {alpha:g} is too large: they need it below {numeral(AtLeast(limit))}."
+        )
     if alpha > triad.cautious_step:
         return (
             f"{text} Single updates overshoot at this α, as it is above {triad.cautious_step:.3g}."

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from math_ai_agents.chapters.ch10_policy_gradient.experiment import METHODS, Comparison, Learning
-from math_ai_agents.reports.numerals import numeral
+from math_ai_agents.interval import numeral
 from math_ai_agents.reports.wording import counted, in_words
 from math_ai_agents.values import Floats
 

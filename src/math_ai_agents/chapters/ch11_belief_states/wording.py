@@ -6,10 +6,10 @@ import numpy as np
 
 from math_ai_agents.chapters.ch11_belief_states.experiment import HiddenValues
 from math_ai_agents.errors import listed, shown
+from math_ai_agents.interval import AtMost, numeral
 from math_ai_agents.methods.memoryless import Reacting
 from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate, largest, thinned
 from math_ai_agents.reports.wording import counted
-from math_ai_agents.rounding import rounded
 from math_ai_agents.values import Floats
 from math_ai_agents.worlds.hidden import HiddenWorld
 
@@ -35,7 +35,7 @@ def verdict(found: HiddenValues) -> str:
         choice = f"the actions {listed(best)} tie for best, as far as the error bound can tell"
     return (
         f"With {counted(found.problem.horizon, 'step')} to go, {choice}. The belief is worth "
-        f"{found.value:.6g}, to within {rounded(found.error_bound, True, 2)}. It takes "
+        f"{found.value:.6g}, to within {numeral(AtMost(found.error_bound), digits=2)}. It takes "
         f"{counted(len(found.stages[-1].vectors), 'alpha vector')} to value every belief."
     )
 

@@ -5,8 +5,7 @@ import numpy as np
 from math_ai_agents.chapters.ch13_model_from_logs.truth import Truth
 from math_ai_agents.experiments.audit import AuditedLog
 from math_ai_agents.experiments.bands import mean_band
-from math_ai_agents.interval import AtMost
-from math_ai_agents.reports.numerals import numeral
+from math_ai_agents.interval import AtMost, numeral
 from math_ai_agents.reports.wording import counted
 
 

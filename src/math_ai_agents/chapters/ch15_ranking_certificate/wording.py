@@ -11,10 +11,9 @@ from math_ai_agents.chapters.ch15_ranking_certificate.certificate import (
 )
 from math_ai_agents.chapters.ch15_ranking_certificate.experiment import Certification
 from math_ai_agents.errors import listed, shown
-from math_ai_agents.interval import AtMost
+from math_ai_agents.interval import AtMost, numeral
 from math_ai_agents.methods.value_bounds import finite_horizon_bound
 from math_ai_agents.panels import Grid, Panel, Plot, Series, largest, thinned, world_grid
-from math_ai_agents.reports.numerals import numeral
 from math_ai_agents.values import Bools, Ints
 
 # In the order that gives each a fitting colour from the palette.

@@ -9,8 +9,7 @@ from math_ai_agents.chapters.ch16_agent_audit import wording
 from math_ai_agents.chapters.ch16_agent_audit.result import Audit, Decision, Value
 from math_ai_agents.errors import shown
 from math_ai_agents.experiments.audit import AuditedLog
-from math_ai_agents.interval import Interval
-from math_ai_agents.reports.numerals import numeral, numerals
+from math_ai_agents.interval import Interval, numeral
 from math_ai_agents.reports.page import MOST_ROWS, Badge, Figure, Listing, Page
 from math_ai_agents.reports.wording import counted
 
@@ -144,7 +143,7 @@ def _listing(
 
 def _best_value(each: Decision) -> str | None:
     value = Interval(each.estimate, each.lower, each.upper)
-    return " to ".join(numerals(value)) if value.width < math.inf else None
+    return value.ends() if value.width < math.inf else None
 
 
 def _listings(found: Audit) -> Iterator[Listing]:

@@ -9,8 +9,7 @@ from math_ai_agents.chapters.ch16_agent_audit.result import Audit, Discrepancy, 
 from math_ai_agents.errors import listed, shown
 from math_ai_agents.experiments.audit import AuditedLog
 from math_ai_agents.experiments.held_out import NEARLY_ONE
-from math_ai_agents.interval import AtLeast, Interval
-from math_ai_agents.reports.numerals import numeral, numerals
+from math_ai_agents.interval import AtLeast, Interval, numeral
 from math_ai_agents.reports.wording import counted, in_words
 
 MANY_LONE_STEPS = 100  # fewer may be no more than the start of a log
@@ -38,7 +37,7 @@ DECLARATIONS = {
 
 
 def between(interval: Interval) -> str:
-    return "between {} and {}".format(*numerals(interval))
+    return "between {} and {}".format(*interval.numerals())
 
 
 def confidence(level: float) -> str:

@@ -15,7 +15,7 @@ from math_ai_agents.chapters.ch22_trust_regions.experiment import Batch, OldPoli
 from math_ai_agents.errors import InputError, check_limit
 from math_ai_agents.experiments.limits import check_reward_scale
 from math_ai_agents.experiments.runs import many_runs
-from math_ai_agents.interval import AtLeast, AtMost
+from math_ai_agents.interval import AtLeast, AtMost, numeral
 from math_ai_agents.methods.policies import resolve_policy
 from math_ai_agents.panels import Panel, largest
 from math_ai_agents.reports.findings import Chapter, Findings, Skill, Table, Unknown
@@ -29,7 +29,6 @@ from math_ai_agents.reports.inputs import (
     WorldInput,
 )
 from math_ai_agents.reports.wording import counted
-from math_ai_agents.rounding import rounded
 from math_ai_agents.values import Floats
 
 MAX_OUTCOMES, MAX_STEPS, MAX_WORK = 200_000, 20_000_000, 2_000_000_000
@@ -100,13 +99,15 @@ def _batches(inputs: NamedInputs, old: OldPolicy, critic: Floats, lam: float) ->
 def _on_step(step: Step, mover: str) -> str:
     if step.distance < 1e-12:
         return f"{mover} leaves the policy as it was."
-    promised, true = rounded(step.surrogate, None), rounded(step.true, None)
+    promised, true = numeral(step.surrogate), numeral(step.true)
     least = step.surrogate - step.bound
-    sure = f"the gain is at least {rounded(least, False)}" if least > 0 else "a gain is not certain"
+    sure = (
+        f"the gain is at least {numeral(AtLeast(least))}" if least > 0 else "a gain is not certain"
+    )
     return (
         f"{mover} moves the policy by α = {step.distance:.3g}. The surrogate promises a change in "
         f"value of {promised}, and the true change is {true}. They can differ by at most "
-        f"{rounded(step.bound, True)}, so {sure}."
+        f"{numeral(AtMost(step.bound))}, so {sure}."
     )
 
 

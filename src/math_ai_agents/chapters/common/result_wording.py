@@ -8,12 +8,11 @@ from numpy.typing import ArrayLike
 
 from math_ai_agents.chapters.common.result_inputs import PassInputs, ScoredInputs
 from math_ai_agents.errors import listed, printable, shown
+from math_ai_agents.interval import numeral, places_for
 from math_ai_agents.panels import Series
-from math_ai_agents.reports.numerals import numeral
 from math_ai_agents.reports.page import Badge
 from math_ai_agents.reports.wording import counted
 from math_ai_agents.results.by_task import ByTask
-from math_ai_agents.rounding import places_for
 
 _MOST_NOTED = 8
 
