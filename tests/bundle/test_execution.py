@@ -10,15 +10,14 @@ from nbclient.output_widget import OutputWidget
 
 from math_ai_agents.bundle import execution, kernel, runner
 from math_ai_agents.bundle.copying import copy_files
-from math_ai_agents.bundle.notebook_file import read_notebook
+from math_ai_agents.bundle.notebook_format import read_notebook
 from math_ai_agents.bundle.stamps import staleness
 
 pytestmark = pytest.mark.slow
 
 
 def execute(path, seconds=60):
-    files = [read_notebook(path)]
-    return runner.run_all(runner.execute, files, 1, seconds, lambda outcome: None)[0]
+    return runner.run_all(runner.execute, [path], 1, seconds, lambda outcome: None)[0]
 
 
 def test_output_that_never_arrives_is_a_failure(tmp_path, write_notebook, monkeypatch):
@@ -92,20 +91,20 @@ def test_a_kernel_that_never_starts_says_why(tmp_path, write_notebook, failing_s
 
 
 def test_the_longest_notebook_starts_first(tmp_path, write_notebook):
-    files = []
+    paths = []
     for name, seconds in {"quick": 1, "slow": 30, "new": None}.items():
         path = write_notebook(tmp_path / f"{name}.ipynb", "1")
         document = json.loads(path.read_text())
         document["metadata"]["lab_execution"] = {"elapsed_seconds": seconds}
         path.write_text(json.dumps(document))
-        files.append(read_notebook(path))
+        paths.append(path)
     started = []
 
     def note(file, limits):
         started.append(file.path.stem)
         return runner.Outcome(file.path, "noted")
 
-    runner.run_all(note, files, 1, 60, lambda outcome: None)
+    runner.run_all(note, paths, 1, 60, lambda outcome: None)
     assert started == ["new", "slow", "quick"]
 
 

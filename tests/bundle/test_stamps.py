@@ -1,22 +1,25 @@
 """What makes a stamp stale, which files are notebooks, and the state of the shipped ones."""
 
+import ast
+import io
 import json
 import re
 import shutil
 import sys
+import tokenize
 from pathlib import Path
 
 import pytest
 
 from math_ai_agents.bundle import stamps
 from math_ai_agents.bundle.location import read_manifest, shipped_bundle
-from math_ai_agents.bundle.notebook_file import read_notebook
+from math_ai_agents.bundle.notebook_format import read_notebook
 from math_ai_agents.errors import InputError
 
 pytestmark = pytest.mark.slow
 LIBRARY = {
     "__init__.py": "",
-    "core.py": "# Plain.\nx = 1\n\ndef listed():\n    return 3  # Shown.\n",
+    "core.py": "# Plain.\nx = 1\nink = 'a \\' # red'\n\ndef listed():\n    return 3  # Shown.\n",
     "worker.py": "print(5)",
     "page.css": "p {}",
     "quoted.py": '"""Is it quoted?"""',
@@ -66,7 +69,10 @@ CHANGED = ["the library has changed"]
         ("src/math_ai_agents/core.py", "1", "2", CHANGED),
         ("src/math_ai_agents/core.py", "1", "1.0", CHANGED),
         ("src/math_ai_agents/core.py", "1", "(", CHANGED),
-        ("src/math_ai_agents/core.py", "# Plain.\nx = 1", "# Other.\n\nx = (\n1)  # More.", []),
+        ("src/math_ai_agents/core.py", "# Plain.\nx = 1", "\n# Isn't.\n\n\nx = 1  # More. ", []),
+        ("src/math_ai_agents/core.py", "\n", "\r\n", []),
+        ("src/math_ai_agents/core.py", "# red", "# blue", CHANGED),
+        ("src/math_ai_agents/core.py", "():\n", "():\n    # New.\n", CHANGED),
         ("src/math_ai_agents/core.py", "Shown", "Seen", CHANGED),
         ("src/math_ai_agents/worker.py", "5", "6", CHANGED),
         ("src/math_ai_agents/page.css", "p", "a", CHANGED),
@@ -84,7 +90,7 @@ def test_what_makes_a_stamp_stale(stamped, tmp_path, name, old, new, reasons):
     assert old in text
     (tmp_path / name).write_text(text.replace(old, new))
     assert stamps.staleness(read_notebook(stamped)) == reasons
-    assert stamps.needs_running(read_notebook(stamped)) == bool(reasons)
+    assert stamps.is_current(stamped) == (not reasons)
 
 
 def test_a_python_that_cannot_be_watched_may_have_used_anything(stamped, tmp_path):
@@ -103,16 +109,17 @@ def test_a_stamp_of_the_first_release_stands_if_the_notebook_uses_no_library(sta
 
 
 def test_a_notebook_whose_outputs_were_replaced_needs_running(stamped):
-    file = read_notebook(stamped)
-    file.cells[0]["outputs"].append({"output_type": "stream", "name": "stdout", "text": "forged"})
-    assert stamps.needs_running(file)
+    document = json.loads(stamped.read_text())
+    document["cells"][0]["outputs"].append({"output_type": "stream", "name": "stdout", "text": "9"})
+    stamped.write_text(json.dumps(document))
+    assert stamps.staleness(read_notebook(stamped)) == [] and not stamps.is_current(stamped)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_notebook_saved_by_a_windows_editor_is_the_same_notebook(stamped, encoding):
     text = json.dumps(json.loads(stamped.read_text()), indent=1).replace("\n", "\r\n")
     stamped.write_bytes(text.encode(encoding))
-    assert not stamps.needs_running(read_notebook(stamped))
+    assert stamps.is_current(stamped)
 
 
 @pytest.mark.parametrize(
@@ -142,10 +149,21 @@ MANIFEST = read_manifest(ROOT)
 )
 def test_a_shipped_notebook_is_current_and_holds_nothing_of_its_machine(name):
     file = read_notebook(ROOT / name)
-    assert stamps.staleness(file) == [] and not stamps.needs_running(file)
+    assert stamps.staleness(file) == [] and stamps.is_current(ROOT / name)
     assert file.document["metadata"]["kernelspec"]["name"] == "maa-lab"
     outputs = [output for cell in file.cells for output in cell.get("outputs", [])]
     assert [each for each in outputs if each.get("name") == "stderr" or "ename" in each] == []
     places = [re.escape(str(place)) + "/" for place in (ROOT, Path.home(), Path(sys.prefix))]
     local = rf"(?<![\w/+.])({'|'.join(places)}|/tmp/|/home/|/Users/)|site-packages|widget-view"
     assert not re.findall(local, file.saved.decode())
+
+
+def test_only_comments_and_blank_lines_are_left_out_of_the_librarys_hash():
+    """Python's own parser is the judge, on every module."""
+    for path in (ROOT / "src").rglob("*.py"):
+        source = path.read_text(encoding="utf-8")
+        code, _ = stamps._code_and_definitions(source)
+        assert ast.dump(ast.parse(code)) == ast.dump(ast.parse(source)), path
+        assert tokenize.COMMENT not in {
+            t.type for t in tokenize.generate_tokens(io.StringIO(code).readline)
+        }

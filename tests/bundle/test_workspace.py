@@ -11,7 +11,7 @@ from skills_ref.cli import main as agentskills
 
 from math_ai_agents.bundle.copying import copy_files, files_under, record_path
 from math_ai_agents.bundle.location import read_manifest, shipped_bundle
-from math_ai_agents.bundle.notebook_file import read_notebook
+from math_ai_agents.bundle.notebook_format import read_notebook
 from math_ai_agents.bundle.stamps import staleness
 from math_ai_agents.bundle.workspace import install_skills, lay_out_workspace, own_command
 from math_ai_agents.errors import InputError

@@ -26,15 +26,16 @@ class Copied:
     kept: list[str] = field(default_factory=list)
 
 
+def is_hidden(name: str | Path) -> bool:
+    """Whether a relative path is, or lies in, a hidden file or a cache."""
+    return any(part.startswith((".", "__pycache__")) and part != ".." for part in Path(name).parts)
+
+
 def files_under(root: Path, *names: str) -> dict[str, bytes]:
     """The named files and folders of `root`, without hidden files and caches."""
     paths = (path for name in names for path in (root / name, *sorted((root / name).rglob("*"))))
-    return {
-        path.relative_to(root).as_posix(): path.read_bytes()
-        for path in paths
-        if path.is_file()
-        and not any(part.startswith((".", "__pycache__")) for part in path.relative_to(root).parts)
-    }
+    found = {path.relative_to(root).as_posix(): path for path in paths if path.is_file()}
+    return {name: path.read_bytes() for name, path in found.items() if not is_hidden(name)}
 
 
 def record_path(folder: Path, purpose: str) -> Path:

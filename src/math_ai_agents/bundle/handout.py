@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from math_ai_agents.bundle.hashes import source_sha256
 from math_ai_agents.bundle.links import unlinked
 from math_ai_agents.bundle.location import MANIFEST
+from math_ai_agents.bundle.notebook_file import source_sha256
 from math_ai_agents.files import decode
 from math_ai_agents.shipped import PACKAGE
 

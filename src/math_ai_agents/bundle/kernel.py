@@ -1,113 +1,128 @@
 """A fresh kernel process on this interpreter, cut off from the user's settings, and its end."""
 
-import json
+import math
 import os
+import secrets
+import subprocess
 import sys
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import zmq
-from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
+from jupyter_client import BlockingKernelClient, launch_kernel
 
 from math_ai_agents.bundle.location import enclosing_bundle
-from math_ai_agents.bundle.state import STATE_FOLDER, cache_environment, search_path
+from math_ai_agents.bundle.state import STATE_FOLDER, kernel_environment
 from math_ai_agents.processes import end_tree, new_mark
 
+START_SECONDS = 120
 _STARTUP = str(Path(__file__).with_name("startup"))
 _MAX_SOCKET_FOLDER = 70  # A socket's whole path may have about 100 bytes.
-_THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL")
 _PERSONAL = ("PYTHONSTARTUP", "MPLBACKEND", "MATPLOTLIBRC", "FORCE_COLOR", "COLUMNS", "LINES")
 
 
-class _OwnInterpreter(KernelSpecManager):
-    """Whatever kernel a notebook names, and whatever is installed under that name."""
+class RunFailed(Exception):
+    """The notebook did not run to its end. The message says where and why."""
 
-    def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
-        return KernelSpec(argv=[sys.executable, "-m", "ipykernel_launcher"], language="python")
+
+class StartFailed(RunFailed):
+    """No cell has run, so it is safe to try again."""
+
+
+class _OutputLost(RunFailed):
+    """The kernel has replied, but has not been heard to fall idle."""
 
 
 @dataclass(frozen=True)
-class Journal:
-    """What a kernel, and the Pythons that it started, did with files."""
+class Limits:
+    """What one kernel may use, and the signal to give up."""
 
-    ran: set[Path] = field(default_factory=set)
-    read: set[Path] = field(default_factory=set)
-    written: set[Path] = field(default_factory=set)
-    listed: set[Path] = field(default_factory=set)
-    by_relative_path: set[Path] = field(default_factory=set)
-    unwatched: set[Path] = field(default_factory=set)  # Pythons that kept no journal
+    cell_seconds: float
+    threads: int
+    stop: threading.Event
 
 
 @dataclass(frozen=True)
 class Kernel:
     """A started kernel, the client that talks to it, and its private folder."""
 
-    manager: Any
+    process: subprocess.Popen
     client: Any
     private: Path
+    stop: threading.Event
 
-    def exit_status(self) -> int | None:
-        """None while the process lives."""
-        return self.manager.provisioner.process.poll()
+    def answers(self, request: str, seconds: float, delay: float) -> Iterator[dict[str, Any]]:
+        """The reply to a request, and its output, which may come up to `delay` seconds later."""
+        channels = {c.socket: c for c in (self.client.shell_channel, self.client.iopub_channel)}
+        deadline, replied_at, idle = time.monotonic() + seconds, math.inf, False
+        while not idle or replied_at == math.inf:
+            ready, _, _ = zmq.select(list(channels), [], [], timeout=0.05)
+            if self.stop.is_set():
+                raise RunFailed("was interrupted.")
+            if not ready and (status := self.process.poll()) is not None:
+                raise RunFailed(f"ended the kernel's process (exit status {status}).")
+            if time.monotonic() > deadline:
+                raise RunFailed(f"timed out after {seconds:g} s. --timeout allows it longer.")
+            if time.monotonic() > replied_at + delay:
+                raise _OutputLost("finished, but not all of its output arrived.")
+            for message in (channels[socket].get_msg() for socket in ready):
+                if message["parent_header"].get("msg_id") != request:
+                    continue
+                if message["msg_type"].endswith("_reply"):
+                    replied_at = time.monotonic()
+                if message["content"].get("execution_state") == "idle":
+                    idle = True
+                else:
+                    yield message
 
-    def last_words(self) -> str:
-        """The last line that the process wrote to its own terminal."""
+    def greet(self) -> dict[str, Any]:
+        """Wait until the kernel answers and its output is heard. Return its `language_info`."""
+        with suppress(RunFailed):
+            for _ in range(100):
+                with suppress(_OutputLost):  # What it sends before we are connected is dropped.
+                    answers = self.answers(self.client.kernel_info(), START_SECONDS, delay=0.2)
+                    contents = {message["msg_type"]: message["content"] for message in answers}
+                    return contents["kernel_info_reply"]["language_info"]
         log = (self.private / "log").read_bytes()[-2000:].decode(errors="replace")
-        return log.strip().rpartition("\n")[2]
-
-    def journal(self) -> Journal:
-        """What startup/sitecustomize.py has noted so far."""
-        journal = Journal()
-        for line in (self.private / "journal").read_bytes().split(b"\n")[:-1]:
-            kind, name, relative = json.loads(line)
-            if "__pycache__" not in name:
-                getattr(journal, kind).add(Path(name))
-                if relative:
-                    journal.by_relative_path.add(Path(name))
-        return journal
+        raise StartFailed("the kernel did not start: " + log.strip().rpartition("\n")[2])
 
 
-@asynccontextmanager
-async def fresh_kernel(folder: Path, threads: int) -> AsyncIterator[Kernel]:
+@contextmanager
+def fresh_kernel(folder: Path, limits: Limits) -> Iterator[Kernel]:
     """A kernel working in `folder`. Afterwards neither it nor anything that it started is left."""
-    root = enclosing_bundle(folder)
-    mark = new_mark()
-    with _private_folder() as name, open(Path(name, "log"), "wb") as log:
-        private = Path(name)
-        (private / "journal").touch()
-        manager = _manager(private)
-        await manager.start_kernel(
-            cwd=str(folder),
-            env=_environment(private, root, threads) | mark,
-            extra_arguments=["-f", manager.connection_file, "--HistoryManager.enabled=False"],
-            stdout=log,
-            stderr=log,
-        )
-        process = manager.provisioner.process
-        # By default ZeroMQ drops messages that arrive faster than they are read.
-        manager.context.setsockopt(zmq.RCVHWM, 0)
-        client = manager.client(context=manager.context)
-        try:
-            client.start_channels(stdin=False, hb=False)
-            client.allow_stdin = False
-            yield Kernel(manager, client, private)
-            # A polite end lets the notebook flush its files and remove its temporary ones.
-            await manager.request_shutdown()
-            await manager.finish_shutdown(pollinterval=0.02)
-        finally:
-            end_tree(process, mark)
-            manager.context.destroy(linger=0)
-
-
-def _private_folder() -> tempfile.TemporaryDirectory[str]:
     too_long = len(os.fsencode(tempfile.gettempdir())) > _MAX_SOCKET_FOLDER
     parent = "/tmp" if too_long and os.access("/tmp", os.W_OK) else None
-    return tempfile.TemporaryDirectory(prefix="maa-", dir=parent, ignore_cleanup_errors=True)
+    with (
+        tempfile.TemporaryDirectory(prefix="maa-", dir=parent, ignore_cleanup_errors=True) as name,
+        open(Path(name, "log"), "wb") as log,
+    ):
+        private, mark = Path(name), new_mark()
+        (private / "journal").touch()
+        client = _client(private)
+        command = [sys.executable, "-m", "ipykernel_launcher", "-f", client.connection_file]
+        process = launch_kernel(
+            [*command, "--HistoryManager.enabled=False"],
+            cwd=str(folder),
+            env=_environment(private, enclosing_bundle(folder), limits.threads) | mark,
+            stdout=log.fileno(),
+            stderr=log.fileno(),
+        )
+        try:
+            client.start_channels(stdin=False, hb=False)
+            yield Kernel(process, client, private, limits.stop)
+            # A polite end lets the notebook flush its files and remove its temporary ones.
+            client.shutdown()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(timeout=5)
+        finally:
+            end_tree(process, mark)
+            client.context.destroy(linger=0)
 
 
 def has_ipc(private: Path) -> bool:
@@ -116,27 +131,27 @@ def has_ipc(private: Path) -> bool:
     return sys.platform != "win32" and zmq.has("ipc") and short
 
 
-def _manager(private: Path) -> Any:
+def _client(private: Path) -> Any:
     transport, address = ("ipc", str(private / "k")) if has_ipc(private) else ("tcp", "127.0.0.1")
-    return AsyncKernelManager(
-        kernel_spec_manager=_OwnInterpreter(),
-        connection_file=str(private / "connection.json"),
-        transport=transport,
-        ip=address,
-    )
+    file = str(private / "connection.json")
+    client = BlockingKernelClient(connection_file=file, transport=transport, ip=address)
+    client.session.key = secrets.token_hex(32).encode()
+    client.write_connection_file()
+    # By default ZeroMQ drops messages that arrive faster than they are read.
+    client.context.setsockopt(zmq.RCVHWM, 0)
+    return client
 
 
 def _environment(private: Path, root: Path | None, threads: int) -> dict[str, str]:
-    variables = {key: value for key, value in os.environ.items() if key not in _PERSONAL}
-    if root:
-        variables |= cache_environment(root / STATE_FOLDER if os.access(root, os.W_OK) else private)
-    return variables | {
-        **{f"{library}_NUM_THREADS": str(threads) for library in _THREAD_LIMITS},
+    return {
+        **{key: value for key, value in os.environ.items() if key not in _PERSONAL},
+        **kernel_environment(
+            root and (root / STATE_FOLDER if os.access(root, os.W_OK) else private)
+        ),
+        **{f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "OPENBLAS", "MKL")},
         "IPYTHONDIR": str(private / "ipython"),
         "MAA_JOURNAL": str(private / "journal"),
         "PYTHONPATH": os.pathsep.join(filter(None, [_STARTUP, os.getenv("PYTHONPATH")])),
-        "PATH": search_path(),
         "PYTHONHASHSEED": "0",
-        "PYTHONUTF8": "1",
         "PYTHONIOENCODING": "utf-8",
     }

@@ -13,15 +13,9 @@ import zmq
 
 from math_ai_agents.bundle.handout import is_handout
 from math_ai_agents.bundle.location import read_manifest
-from math_ai_agents.bundle.notebook_file import parse_notebook
+from math_ai_agents.bundle.notebook_format import parse_notebook
 from math_ai_agents.bundle.outputs import WIDGET_VIEW
-from math_ai_agents.bundle.state import (
-    cache_environment,
-    jupyter_data,
-    search_path,
-    state_folder,
-    trust,
-)
+from math_ai_agents.bundle.state import JUPYTER_DATA, kernel_environment, state_folder, trust
 from math_ai_agents.bundle.workspace import course_files
 from math_ai_agents.errors import InputError
 from math_ai_agents.writing import write_file
@@ -34,18 +28,16 @@ _STYLE = ".jp-RenderedSVG img { max-width: 100%; height: auto; }\n"
 
 def _environment(state: Path) -> dict[str, str]:
     jupyter = state / "jupyter"
-    return cache_environment(state) | {
+    return kernel_environment(state) | {
         "IPYTHONDIR": str(state / "ipython"),
         "JUPYTER_CONFIG_DIR": str(jupyter / "config"),
         "JUPYTER_CONFIG_PATH": _JUPYTER_FILES,
-        "JUPYTER_DATA_DIR": str(jupyter_data(state)),
+        "JUPYTER_DATA_DIR": str(state / JUPYTER_DATA),
         "JUPYTER_PATH": _JUPYTER_FILES,
         # Jupyter refuses a folder that ignores file modes, so the user may have to name another.
         "JUPYTER_RUNTIME_DIR": os.getenv("JUPYTER_RUNTIME_DIR") or str(jupyter / "runtime"),
         "JUPYTERLAB_SETTINGS_DIR": str(jupyter / "settings"),
         "JUPYTERLAB_WORKSPACES_DIR": str(jupyter / "workspaces"),
-        "PATH": search_path(),
-        "PYTHONUTF8": "1",
     }
 
 

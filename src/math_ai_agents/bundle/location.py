@@ -1,6 +1,7 @@
 """Where the bundle is: the folder of notebooks, exercises and data that holds the manifest."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -48,3 +49,14 @@ def read_manifest(root: Path) -> dict[str, Any]:
         f"{root / MANIFEST} is not a whole manifest of format 1. `maa build` renews it in a "
         "checkout; in a workspace, delete it and run `maa init .`"
     )
+
+
+def notebook_paths(named: Sequence[Path]) -> list[Path]:
+    """These notebooks and those in these folders, each once; with no path, the bundle's."""
+    found, here = {}, Path.cwd()
+    for path in named or [find_bundle() / "notebooks"]:
+        inside = sorted(path.glob("[!.]*.ipynb")) if path.is_dir() else [path.expanduser()]
+        if not inside:
+            raise InputError(f"There is no notebook (.ipynb) in {path}.")
+        found |= {os.path.realpath(each): each for each in inside}
+    return [p.relative_to(here) if p.is_relative_to(here) else p for p in found.values()]

@@ -1,12 +1,9 @@
 """`execute` and `verify`: many notebooks at once, each in its own kernel."""
 
 import math
-import signal
 import threading
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,11 +11,12 @@ import nbformat
 
 from math_ai_agents.bundle.comparison import differences
 from math_ai_agents.bundle.copying import note_rewrite
-from math_ai_agents.bundle.execution import Limits, RunFailed, run_notebook
-from math_ai_agents.bundle.library import library_files, library_of
+from math_ai_agents.bundle.execution import run_notebook
+from math_ai_agents.bundle.kernel import Limits, RunFailed
 from math_ai_agents.bundle.location import enclosing_bundle
 from math_ai_agents.bundle.notebook_file import NotebookFile, cell_name, is_skipped
-from math_ai_agents.bundle.stamps import HASHES, staleness, stamped
+from math_ai_agents.bundle.notebook_format import read_notebook
+from math_ai_agents.bundle.stamps import HASHES, library_files, staleness, stamped
 from math_ai_agents.bundle.state import trust
 from math_ai_agents.errors import InputError
 from math_ai_agents.progress import report_progress
@@ -43,8 +41,7 @@ class Outcome:
 def execute(file: NotebookFile, limits: Limits) -> Outcome:
     """Run a notebook, and store its outputs and a new stamp unless nothing has changed."""
     run = run_notebook(file.document, file.folder, limits)
-    fresh = run.notebook
-    stamps = stamped(file, fresh.cells, run.journal, run.seconds, run.transport)
+    fresh, stamps = run.notebook, stamped(file, run)
     stamp = stamps["lab_execution"]
     notes = _skipped(file) + [
         f"{cell_name(fresh.cells, index)} wrote to standard error"
@@ -71,7 +68,7 @@ def verify(file: NotebookFile, limits: Limits) -> Outcome:
     """Run a notebook, and hold its stamp and stored outputs against the result."""
     run = run_notebook(file.document, file.folder, limits)
     problems = differences(file.cells, run.notebook.cells)
-    if stale := staleness(file, run.journal):
+    if stale := staleness(file, run):
         problems.append(f"stale stamp: {'; '.join(stale)}. `maa execute` renews it.")
     verdict = "FAILED" if problems else f"verified ({run.seconds:.1f} s)"
     return Outcome(file.path, verdict, problems, _skipped(file))
@@ -87,15 +84,21 @@ def _skipped(file: NotebookFile) -> list[str]:
 
 def run_all(
     task: Callable[[NotebookFile, Limits], Outcome],
-    files: list[NotebookFile],
+    paths: list[Path],
     jobs: int | None,
     cell_seconds: float,
     announce: Callable[[Outcome], None],
 ) -> list[Outcome]:
     """Do `task` to every notebook. Outcomes are announced as they come; a failure stops none."""
-    for file in files:
-        # Read before any kernel imports it, so that an edit meanwhile leaves the stamp stale.
-        library_files(library_of(file.folder))
+    files, outcomes = [], {}
+    for path in paths:
+        try:
+            files.append(read_notebook(path))
+            # Read before any kernel imports it, so that an edit meanwhile leaves the stamp stale.
+            library_files(files[-1])
+        except InputError as error:
+            outcomes[path] = Outcome(path, "FAILED", [str(error)])
+            announce(outcomes[path])
     cores = thread_count()
     # One more than the cores, because a kernel idles while it connects and while it ends.
     jobs = min(jobs or min(cores + 1, _MAX_DEFAULT_JOBS), max(1, len(files)))
@@ -107,49 +110,23 @@ def run_all(
         except (RunFailed, InputError, OSError) as failure:
             return Outcome(file.path, "FAILED", [str(failure)])
 
-    with _stopping_on_signals(limits.stop), ThreadPoolExecutor(jobs) as pool:
-        futures = {
-            file.path: pool.submit(attempt, file) for file in sorted(files, key=_longest_first)
-        }
-        pending = set(futures.values())
-        last_news = time.monotonic()
-        try:
-            while pending and not limits.stop.is_set():
-                done, pending = wait(pending, timeout=0.1)
-                for future in done:
-                    announce(future.result())
-                    last_news = time.monotonic()
-                if time.monotonic() - last_news > _QUIET_SECONDS:
-                    last_news = time.monotonic()
-                    running = [path.name for path, each in futures.items() if each.running()]
-                    report_progress(f"running {', '.join(running)}")
-        finally:
-            if pending:
-                limits.stop.set()
-                pool.shutdown(cancel_futures=True)
-    return [futures[file.path].result() for file in files]
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        waiting = {pool.submit(attempt, f): f.path for f in sorted(files, key=_longest_first)}
+        while waiting:
+            done, _ = wait(waiting, _QUIET_SECONDS, FIRST_COMPLETED)
+            for future in done:
+                outcomes[waiting.pop(future)] = future.result()
+                announce(future.result())
+            if not done:
+                running = (path.name for future, path in waiting.items() if future.running())
+                report_progress(f"running {', '.join(running)}")
+    finally:  # After Ctrl-C too, the kernels are gone before this returns.
+        limits.stop.set()
+        pool.shutdown(cancel_futures=True)
+    return [outcomes[path] for path in paths]
 
 
 def _longest_first(file: NotebookFile) -> float:
     seconds = file.stamp.get("elapsed_seconds")
     return -seconds if isinstance(seconds, int | float) else -math.inf
-
-
-@contextmanager
-def _stopping_on_signals(stop: threading.Event) -> Iterator[None]:
-    """Turn Ctrl-C and its kin into `stop`, and into KeyboardInterrupt once the kernels are gone."""
-    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    earlier = {
-        number: signal.signal(number, lambda *_: stop.set())
-        for number in numbers
-        # Under nohup the user has asked that the run outlive its terminal.
-        if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN
-    }
-    try:
-        yield
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
-    if stop.is_set():
-        raise KeyboardInterrupt

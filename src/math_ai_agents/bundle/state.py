@@ -13,6 +13,7 @@ from math_ai_agents.shipped import PACKAGE
 from math_ai_agents.writing import write_file
 
 STATE_FOLDER = ".maa"
+JUPYTER_DATA = "jupyter/data"  # In it: the signatures of trusted notebooks.
 
 
 def state_folder(root: Path) -> Path:
@@ -23,24 +24,16 @@ def state_folder(root: Path) -> Path:
     return folder
 
 
-def cache_environment(state: Path) -> dict[str, str]:
-    """The variables that send matplotlib's and numba's caches to `state`."""
-    variables = {"MPLCONFIGDIR": str(state / "matplotlib")}
-    # Numba keeps compiled code beside the source, and turns to the home folder if it cannot.
-    if not os.access(PACKAGE, os.W_OK):
-        variables["NUMBA_CACHE_DIR"] = str(state / "numba")
-    return variables
-
-
-def search_path() -> str:
-    """PATH with this interpreter's commands first, so that `!maa` and `!python` are ours."""
+def kernel_environment(state: Path | None) -> dict[str, str]:
+    """Variables by which `!maa` and `!python` are ours, text is UTF-8, and caches go to `state`."""
     own = dict.fromkeys([os.path.dirname(sys.executable), sysconfig.get_path("scripts")])
-    return os.pathsep.join([*own, os.environ.get("PATH", os.defpath)])
-
-
-def jupyter_data(state: Path) -> Path:
-    """Jupyter's data folder for this bundle: its kernel, and the signatures of its notebooks."""
-    return state / "jupyter" / "data"
+    variables = {"PATH": os.pathsep.join([*own, os.getenv("PATH", os.defpath)]), "PYTHONUTF8": "1"}
+    if state:
+        variables["MPLCONFIGDIR"] = str(state / "matplotlib")
+        # Numba keeps compiled code beside the source, and turns to the home folder if it cannot.
+        if not os.access(PACKAGE, os.W_OK):
+            variables["NUMBA_CACHE_DIR"] = str(state / "numba")
+    return variables
 
 
 def trust(root: Path, notebooks: Iterable[Any]) -> None:
@@ -48,7 +41,7 @@ def trust(root: Path, notebooks: Iterable[Any]) -> None:
 
     A signature is of the contents, so another notebook under the same name gains nothing.
     """
-    data = jupyter_data(state_folder(root))
+    data = state_folder(root) / JUPYTER_DATA
     data.mkdir(parents=True, exist_ok=True)
     with NotebookNotary(data_dir=str(data)) as notary:
         for notebook in notebooks:

@@ -1,13 +1,14 @@
 """Options and output that several commands share."""
 
 import json
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from math_ai_agents.errors import InputError, shown
+from math_ai_agents.errors import InputError, printable, shown
 from math_ai_agents.files import input_paths, parse_json
 from math_ai_agents.writing import Output
 
@@ -28,6 +29,11 @@ ColumnChoices = Annotated[
 ]
 HtmlFile = Annotated[Path | None, option("FILE", "Also write one self-contained page.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")]
+
+
+def warn(*lines: object) -> None:
+    """Lines on standard error, in which a user's text stays text."""
+    print("\n".join(map(printable, lines)), file=sys.stderr)
 
 
 def typed_value(text: str, where: str) -> Any:

@@ -1,14 +1,16 @@
 """`maa execute` and `maa verify`."""
 
-import sys
+import signal
 from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from math_ai_agents.cli._options import option
-from math_ai_agents.errors import InputError, printable, require_extra
+from math_ai_agents.bundle.location import notebook_paths
+from math_ai_agents.bundle.stamps import is_current
+from math_ai_agents.cli._options import option, warn
+from math_ai_agents.errors import InputError, require_extra
 
 CELL_SECONDS = 600.0
 
@@ -34,52 +36,52 @@ def execute(
     ] = False,
 ) -> None:
     """Run notebooks in fresh kernels; store their outputs and a stamp."""
-    _run(notebooks or [], jobs, timeout, store=True, changed=changed)
+    paths = notebook_paths(notebooks or [])
+    stale = [path for path in paths if not (changed and is_current(path))]
+    failed = bool(stale) and _run(stale, notebooks, jobs, timeout, store=True)
+    if len(stale) < len(paths):
+        print(f"Up to date, and not run: {len(paths) - len(stale)} of {len(paths)}.")
+    raise typer.Exit(int(failed))
 
 
 def verify(notebooks: Notebooks = None, jobs: Jobs = None, timeout: Timeout = CELL_SECONDS) -> None:
     """Run notebooks in fresh kernels; check their stored outputs and stamps."""
-    _run(notebooks or [], jobs, timeout, store=False)
+    failed = _run(notebook_paths(notebooks or []), notebooks, jobs, timeout, store=False)
+    raise typer.Exit(int(failed))
 
 
-def _run(
-    paths: list[Path], jobs: int | None, timeout: float, store: bool, changed: bool = False
-) -> None:
+def _run(paths: list[Path], named: Notebooks, jobs: Jobs, timeout: float, store: bool) -> bool:
+    """Say what becomes of each notebook, and return whether any failed."""
     if not timeout > 0:
         raise InputError(f"--timeout is {timeout:g}; it must be a number of seconds above 0.")
     require_extra("notebooks", "nbclient", "ipykernel")
-    from math_ai_agents.bundle import runner
-    from math_ai_agents.bundle.notebook_file import read_notebooks
-    from math_ai_agents.bundle.stamps import needs_running
+    from math_ai_agents.bundle import notebook_format, runner
 
-    found, unread = read_notebooks(paths)
-    files = [file for file in found if not changed or needs_running(file)]
+    for path in named or ():
+        if not path.is_dir():  # A damaged one is bad input; in a folder it only fails.
+            notebook_format.read_notebook(path)
     place = count(1)
 
     def announce(outcome: runner.Outcome) -> None:
-        name = printable(outcome.path)
-        print(f"[{next(place)}/{len(files)}] {name}: {outcome.verdict}", file=sys.stderr)
+        warn(f"[{next(place)}/{len(paths)}] {outcome.path}: {outcome.verdict}")
         for note in outcome.notes:
-            print(f"  note: {printable(note)}", file=sys.stderr)
+            warn(f"  note: {note}")
 
+    for number in signal.Signals:
+        # Under nohup the user has asked that the run outlive its terminal.
+        outlives = number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
+        if number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") and not outlives:
+            signal.signal(number, signal.default_int_handler)
     task = runner.execute if store else runner.verify
     try:
-        outcomes = runner.run_all(task, files, jobs, timeout, announce)
+        outcomes = runner.run_all(task, paths, jobs, timeout, announce)
     except KeyboardInterrupt:
-        print("Interrupted. The kernels are gone, and every notebook is whole.", file=sys.stderr)
-        raise typer.Exit(130) from None
-    outcomes += [runner.Outcome(path, "FAILED", [reason]) for path, reason in unread.items()]
+        warn("Interrupted. The kernels are gone, and every notebook is whole.")
+        raise
     failures = [outcome for outcome in outcomes if outcome.problems]
     for outcome in failures:
-        kept = ", and keeps its old contents" if store else ""
-        print(f"\n{printable(outcome.path)} failed{kept}:", file=sys.stderr)
-        for line in "\n".join(outcome.problems).split("\n"):
-            print(f"  {printable(line)}", file=sys.stderr)
-    done = "Executed" if store else "Verified"
-    failed = f"; {len(failures)} failed" if failures else ""
-    if outcomes:
-        print(f"{done} {len(outcomes) - len(failures)} of {len(outcomes)} notebooks{failed}.")
-    if len(files) < len(found):
-        print(f"Up to date, and not run: {len(found) - len(files)} of {len(found) + len(unread)}.")
-    if failures:
-        raise typer.Exit(1)
+        warn("", f"{outcome.path} failed{', and keeps its old contents' * store}:")
+        warn(*(f"  {line}" for problem in outcome.problems for line in problem.split("\n")))
+    done = f"{'Executed' if store else 'Verified'} {len(paths) - len(failures)} of {len(paths)}"
+    print(f"{done} notebooks{f'; {len(failures)} failed' if failures else ''}.")
+    return bool(failures)

@@ -30,7 +30,7 @@ def _entries(event: str, arguments: Any) -> Iterator[tuple[str, Any]]:
     elif event == "open":
         # A file opened with "r+" was there before, so it is an input.
         wrote = arguments[2] & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
-        yield "written" if wrote else "read", arguments[0]
+        yield "wrote" if wrote else "read", arguments[0]
     elif "importlib" not in sys._getframe(2).f_code.co_filename:
         yield "listed", arguments[0] or "."
 

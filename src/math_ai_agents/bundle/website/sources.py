@@ -10,7 +10,7 @@ from typing import Any
 from math_ai_agents.bundle.handout import handed_out, holds_answers
 from math_ai_agents.bundle.links import linked_files
 from math_ai_agents.bundle.location import read_manifest
-from math_ai_agents.bundle.notebook_file import parse_notebook
+from math_ai_agents.bundle.notebook_format import parse_notebook
 from math_ai_agents.bundle.website.lessons import arrange_lesson, with_questions
 from math_ai_agents.files import decode, existing_file
 from math_ai_agents.shipped import PACKAGE
