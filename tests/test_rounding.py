@@ -8,8 +8,8 @@ import pytest
 
 from math_ai_agents import analyze
 from math_ai_agents.interval import AtLeast, AtMost, Interval
-from math_ai_agents.reports.digest import column_cells, split_quantities
 from math_ai_agents.reports.findings import json_safe
+from math_ai_agents.reports.text import column_cells, split_quantities
 
 
 @pytest.mark.parametrize(("kind", "side"), [(AtLeast, -1), (AtMost, 1)])

@@ -7,6 +7,8 @@ from html.parser import HTMLParser
 
 import pytest
 
+from math_ai_agents.reports.page_html import SIGNATURE
+
 NASTY = "<script>alert(1)</script>"
 
 
@@ -81,10 +83,19 @@ def test_bad_input_exits_2_and_names_the_cause(log, options, named, run):
     assert (status, out) == (2, "") and named in err
 
 
-def test_the_page_cannot_replace_the_log(log, run):
-    before = log.read_bytes()
-    assert run(log, "--html", log)[0] == 2
-    assert log.read_bytes() == before
+def test_the_terminal_says_how_good_how_sure_and_what_to_change_first(log, run):
+    out = run(log, "--return-range", "-1", "1")[1]
+    report = json.loads(run(log, "--return-range", "-1", "1", "--json")[1])
+    verdict, advice = (" ".join(block.split()) for block in out.split("\n\n")[:2])
+    assert verdict == report["interpretation"].partition("\n\n")[0]
+    assert report["quantities"]["losses"][0]["better"] in advice and "{" not in out
+
+
+def test_the_page_cannot_replace_a_log_that_looks_like_a_page(log, tmp_path, run):
+    log.write_text(before := log.read_text().replace("bad", SIGNATURE + "1"))
+    (tmp_path / "link.html").symlink_to(log)
+    assert [run(log, "--html", page)[0] for page in (log, tmp_path / "link.html")] == [2, 2]
+    assert log.read_text() == before
 
 
 def test_the_page_rounds_bounds_outwards(tmp_path, run):

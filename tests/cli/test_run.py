@@ -118,6 +118,6 @@ def test_a_denied_permission_is_a_plain_message(run_maa, monkeypatch, tmp_path):
     def denied(path, handout):
         raise PermissionError(13, "Permission denied", str(path))
 
-    monkeypatch.setattr("math_ai_agents.cli.workspace.lay_out_workspace", denied)
+    monkeypatch.setattr("math_ai_agents.cli.course.lay_out_workspace", denied)
     status, _, err = run_maa("init", tmp_path)
     assert status == 2 and "Permission denied" in err

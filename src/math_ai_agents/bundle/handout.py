@@ -1,20 +1,19 @@
 """The course as it is handed out to a class: without the solutions, or any link to them."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from math_ai_agents.bundle.links import unlinked
-from math_ai_agents.bundle.location import MANIFEST
+from math_ai_agents.bundle.links import linked_files, unlinked
+from math_ai_agents.bundle.location import LIBRARY, MANIFEST
 from math_ai_agents.bundle.notebook_file import source_sha256
-from math_ai_agents.files import decode
-from math_ai_agents.shipped import PACKAGE
+from math_ai_agents.files import decode, read_text
 
 # Written into a handout, workspace or site, so that an upgrade keeps it one.
 MARKER = {
     ".maa-handout": b"This is a handout. `maa init` and `maa site` leave out the solutions.\n"
 }
-_ANSWERS = ("solutions/", f"src/{PACKAGE.name}/feedback/exercises/")
+_ANSWERS = ("solutions/", f"{LIBRARY}feedback/exercises/")
 
 
 def is_handout(folder: Path) -> bool:
@@ -64,3 +63,13 @@ def handout_of(course: Mapping[str, bytes]) -> dict[str, bytes]:
     return MARKER | {
         name: handed_out(name, course[name], lambda target: target not in present) for name in kept
     }
+
+
+def spoilers(folder: Path, edited: Iterable[str]) -> Iterator[Path]:
+    """The files of a handout that hold solutions or link to them. Nobody's edits are removed."""
+    yield from (path for path in (folder / "solutions").rglob("*") if path.is_file())
+    for name in edited:
+        if name.endswith((".md", ".ipynb")) and (folder / name).is_file():
+            links = linked_files(name, read_text(folder / name))
+            if any(link.startswith("solutions/") for link in links):
+                yield folder / name

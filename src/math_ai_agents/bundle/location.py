@@ -7,9 +7,10 @@ from typing import Any
 
 from math_ai_agents.errors import InputError
 from math_ai_agents.files import read_json
-from math_ai_agents.shipped import shipped_file
+from math_ai_agents.shipped import PACKAGE, shipped_file
 
 MANIFEST = "lab-manifest.json"
+LIBRARY = f"src/{PACKAGE.name}/"
 _LISTED = {"number", "title", "question", "notebook", "exercise", "example", "skill"}
 
 
@@ -33,6 +34,11 @@ def find_bundle() -> Path:
     )
 
 
+def is_checkout(root: Path) -> bool:
+    """Whether a bundle has the library's source, as a workspace has not."""
+    return (root / LIBRARY).is_dir()
+
+
 def shipped_bundle() -> Path:
     """The bundle that came with this library: the copy packed in its wheel, or its checkout."""
     return shipped_file(MANIFEST).parent
@@ -53,10 +59,11 @@ def read_manifest(root: Path) -> dict[str, Any]:
 
 def notebook_paths(named: Sequence[Path]) -> list[Path]:
     """These notebooks and those in these folders, each once; with no path, the bundle's."""
-    found, here = {}, Path.cwd()
+    found: dict[str, Path] = {}
     for path in named or [find_bundle() / "notebooks"]:
         inside = sorted(path.glob("[!.]*.ipynb")) if path.is_dir() else [path.expanduser()]
         if not inside:
             raise InputError(f"There is no notebook (.ipynb) in {path}.")
         found |= {os.path.realpath(each): each for each in inside}
+    here = Path.cwd()
     return [p.relative_to(here) if p.is_relative_to(here) else p for p in found.values()]

@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from math_ai_agents.bundle.copying import files_under, is_hidden
-from math_ai_agents.bundle.location import enclosing_bundle
+from math_ai_agents.bundle.location import LIBRARY, enclosing_bundle, is_checkout
 from math_ai_agents.bundle.notebook_file import (
     MAX_NOTEBOOK_BYTES,
     Cell,
@@ -93,7 +93,7 @@ def _shown(cells: list[Cell]) -> str:
 def _library(file: NotebookFile) -> Path:
     """The library that a notebook imports: its bundle's `src`, or else this one."""
     root = enclosing_bundle(file.folder)
-    return own if root and (own := root / "src" / PACKAGE.name).is_dir() else PACKAGE
+    return root / LIBRARY if root and is_checkout(root) else PACKAGE
 
 
 @cache

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from math_ai_agents.bundle.copying import Copied, copy_files, files_under
 from math_ai_agents.bundle.handout import handout_of, is_handout
-from math_ai_agents.bundle.location import MANIFEST, shipped_bundle
+from math_ai_agents.bundle.location import MANIFEST, is_checkout, shipped_bundle
 from math_ai_agents.errors import InputError
 from math_ai_agents.shipped import PACKAGE
 
@@ -30,7 +30,7 @@ def course_files(handout: bool) -> dict[str, bytes]:
 
 def lay_out_workspace(folder: Path, handout: bool | None = None) -> Copied:
     """Copy the course to `folder`, or bring an earlier copy up to date. A handout stays one."""
-    if folder.resolve() == shipped_bundle() or (folder / "src" / PACKAGE.name).is_dir():
+    if folder.resolve() == shipped_bundle() or is_checkout(folder):
         raise InputError(f"{folder} is the laboratory itself. Name another folder for a workspace.")
     handout = is_handout(folder) if handout is None else handout
     return copy_files(course_files(handout), folder, "workspace")

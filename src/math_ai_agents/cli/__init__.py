@@ -4,6 +4,8 @@ A module imports numerics only inside its commands, so that `maa --help` is inst
 Exit status: 0 success, 1 a check failed, 2 bad input or a fault of the system, 130 interrupted.
 """
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -13,38 +15,17 @@ from typing import Annotated
 import typer
 
 from math_ai_agents import __version__
-from math_ai_agents.cli import (
-    audit,
-    build,
-    check,
-    lab,
-    notebooks,
-    record,
-    results,
-    run,
-    sweep,
-    workspace,
-)
-from math_ai_agents.errors import InputError, printable
+from math_ai_agents.cli import chapters, check, course, notebooks, reports
+from math_ai_agents.cli._options import warn
+from math_ai_agents.errors import InputError
 from math_ai_agents.progress import showing_progress
 
-COMMANDS: dict[str, Callable[..., None]] = {
-    "audit": audit.audit,
-    "build": build.build,
-    "check": check.check,
-    "lab": lab.lab,
-    "execute": notebooks.execute,
-    "verify": notebooks.verify,
-    "record": record.record,
-    "score": results.score,
-    "compare": results.compare,
-    "budget": results.budget,
-    "list": run.list_chapters,
-    "run": run.run,
-    "sweep": sweep.sweep,
-    "init": workspace.init,
-    "site": workspace.site,
-}
+COMMANDS: list[Callable[..., None]] = [
+    *(chapters.run, chapters.sweep, chapters.record),
+    *(reports.audit, reports.score, reports.compare, reports.budget),
+    *(check.check, notebooks.execute, notebooks.verify),
+    *(course.lab, course.init, course.site, course.build),
+]
 
 
 def _print_version(wanted: bool) -> None:
@@ -71,16 +52,21 @@ def application() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for name, command in COMMANDS.items():
-        app.command(name)(command)
+    app.command("list")(chapters.list_chapters)
+    for command in COMMANDS:
+        app.command()(command)
     skills = typer.Typer(help="Skills for an AI assistant.", no_args_is_help=True)
-    skills.command()(workspace.install)
+    skills.command()(course.install)
     app.add_typer(skills, name="skills")
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run `maa` and exit with its status."""
+    # Most objects of a short process belong to its imports, and live to its end. Searching them
+    # for garbage, every 700 new ones and again at exit, would take a third of its time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
@@ -94,7 +80,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(130)
     except (InputError, OSError) as error:
         if not isinstance(error, BrokenPipeError):  # which `| head` causes
-            print("Error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+            warn(*f"Error: {error}".split("\n"))
         _drop_unwritable_output()
         sys.exit(2)
 

@@ -8,11 +8,10 @@ from typing import Any
 from math_ai_agents.chapters import find_chapter
 from math_ai_agents.errors import printable
 from math_ai_agents.plotting import Drawable, figure_svg
-from math_ai_agents.reports.digest import Sheet, column_cells
 from math_ai_agents.reports.findings import json_safe, with_bounds
 from math_ai_agents.reports.inputs import contract_markdown
 from math_ai_agents.reports.markup import escaped, folded, prose, table_html
-from math_ai_agents.reports.text import table_lines
+from math_ai_agents.reports.text import table_lines, tabulated
 
 
 def _show(**by_type: str) -> None:
@@ -53,12 +52,10 @@ def show_figure(subject: Drawable, number: str, caption: str) -> None:
 def show_table(columns: Mapping[str, Sequence[Any]], digits: int = 4) -> None:
     """Named columns of one length, as a table. Bounds round outwards; None is a dash."""
     sides: dict[str, str] = {}
-    cells = (
-        column_cells(["–" if v is None else v for v in with_bounds(values, name, sides)], digits)
-        for name, values in json_safe(columns, "", {}, sides).items()
-    )
-    sheet = Sheet(list(map(printable, columns)), list(map(list, zip(*cells, strict=True))), "")
-    _show(html=table_html(sheet), plain="\n".join(table_lines(sheet)))
+    plain = json_safe(columns, "", {}, sides)
+    typed = {name: with_bounds(values, name, sides) for name, values in plain.items()}
+    table = tabulated({k: ["–" if v is None else v for v in typed[k]] for k in typed}, digits)
+    _show(html=table_html(table), plain="\n".join(table_lines(table)))
 
 
 def show_contract(chapter: int | str) -> None:

@@ -7,13 +7,8 @@ from typing import Any
 
 from math_ai_agents.errors import printable
 from math_ai_agents.plotting import describe, figure_svg
-from math_ai_agents.reports.digest import (
-    Sheet,
-    brief_json,
-    check_report,
-    null_reasons,
-    split_quantities,
-)
+from math_ai_agents.reports.page import Listing
+from math_ai_agents.reports.text import brief_json, check_report, null_reasons, split_quantities
 
 _NO_FORMULAS = "tex2jax_ignore mathjax_ignore"
 
@@ -39,13 +34,13 @@ def folded(title: str, content: str) -> str:
     return f'<details class="{_NO_FORMULAS}">{summary}{content}</details>'
 
 
-def table_html(sheet: Sheet) -> str:
+def table_html(listing: Listing) -> str:
     """A table that scrolls sideways on a narrow screen."""
-    rows = "\n".join(f"<tr>{tags('td', row)}</tr>" for row in sheet.rows)
+    rows = "\n".join(f"<tr>{tags('td', row)}</tr>" for row in listing.rows)
     return (
-        f'<div style="overflow-x:auto"><table>{tags("caption", filter(None, [sheet.title]))}'
-        f"<thead><tr>{tags('th', sheet.header)}</tr></thead>\n"
-        f"<tbody>{rows}</tbody></table></div>{tags('p', filter(None, [sheet.left_out]))}"
+        f'<div style="overflow-x:auto"><table>{tags("caption", filter(None, [listing.title]))}'
+        f"<thead><tr>{tags('th', listing.header)}</tr></thead>\n"
+        f"<tbody>{rows}</tbody></table></div>{tags('p', filter(None, [listing.left_out]))}"
     )
 
 
@@ -59,9 +54,9 @@ def image_html(svg: str, description: str) -> str:
 def report_html(report: Mapping[str, Any]) -> str:
     """The interpretation and the figure, then the quantities and the small print, folded."""
     check_report(report)
-    rest, sheets = split_quantities(report)
+    rest, listings = split_quantities(report)
     rows = [[name, " ".join(brief_json(value, 2).split())] for name, value in rest.items()]
-    quantities = map(table_html, [Sheet(["quantity", "value"], rows, ""), *sheets])
+    quantities = map(table_html, [Listing("", "", ["quantity", "value"], rows), *listings])
     parts = [
         f'<div class="maa-report {_NO_FORMULAS}">',
         f"<p><b>Chapter {escaped(report['chapter'])}: {escaped(report['question'])}</b><br>",

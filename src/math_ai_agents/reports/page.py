@@ -44,6 +44,16 @@ class Listing:
     rows: Sequence[Sequence[str]]  # MOST_ROWS at most are shown
     total: int | None = None  # how many there are, if not all are given
 
+    @property
+    def left_out(self) -> str:
+        """A sentence on the rows that are not given, if there are any."""
+        more = (self.total or 0) - len(self.rows)
+        return (
+            f"{more:,} of {self.total:,} rows are left out; the JSON has them all."
+            if more > 0
+            else ""
+        )
+
 
 @dataclass(frozen=True)
 class Page:

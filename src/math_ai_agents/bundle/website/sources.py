@@ -9,7 +9,7 @@ from typing import Any
 
 from math_ai_agents.bundle.handout import handed_out, holds_answers
 from math_ai_agents.bundle.links import linked_files
-from math_ai_agents.bundle.location import read_manifest
+from math_ai_agents.bundle.location import LIBRARY, is_checkout, read_manifest
 from math_ai_agents.bundle.notebook_format import parse_notebook
 from math_ai_agents.bundle.website.lessons import arrange_lesson, with_questions
 from math_ai_agents.files import decode, existing_file
@@ -17,7 +17,6 @@ from math_ai_agents.shipped import PACKAGE
 
 # Sphinx makes a page of every notebook, so the ones to download are kept apart.
 ORIGINALS = "_originals"
-_LIBRARY = f"src/{PACKAGE.name}/"
 
 _WELCOME = """\
 # The mathematics of AI agents
@@ -82,8 +81,8 @@ def site_sources(root: Path, handout: bool) -> dict[str, bytes]:
 
 def _locate(root: Path, name: str) -> Path:
     """A workspace has no `src`, so a link into the library leads to the installed one."""
-    if name.startswith(_LIBRARY) and not (root / _LIBRARY).is_dir():
-        return PACKAGE / name.removeprefix(_LIBRARY)
+    if name.startswith(LIBRARY) and not is_checkout(root):
+        return PACKAGE / name.removeprefix(LIBRARY)
     return root / name
 
 

@@ -1,22 +1,23 @@
-"""`maa score`, `maa compare` and `maa budget`."""
+"""`maa audit`, `score`, `compare` and `budget`: one-page reports on a user's own data."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from math_ai_agents.cli._options import (
-    AsJson,
-    ColumnChoices,
-    HtmlFile,
-    assignments,
-    option,
-    report_on,
-)
-from math_ai_agents.errors import InputError
-from math_ai_agents.files import read_text
+import math_ai_agents
+from math_ai_agents.cli._options import AsJson, assignments, option, typed_value
+from math_ai_agents.errors import InputError, shown
+from math_ai_agents.files import input_paths, read_text
+from math_ai_agents.writing import Output
 
+Ends = tuple[str, str] | None
+ColumnChoices = Annotated[
+    list[str] | None, option("NAME=COLUMN", "Read NAME from the file's COLUMN.", "--column")
+]
+HtmlFile = Annotated[Path | None, option("FILE", "Also write one self-contained page.")]
 Sources = Annotated[
     list[Path],
     typer.Argument(metavar="RESULTS...", help="Tables, a harness's result files, or folders."),
@@ -32,11 +33,66 @@ PassMark = Annotated[
 
 
 def _report(chapter: str, options: Mapping[str, Any]) -> None:
-    """A command's options have the names of the chapter's inputs, but for these."""
+    """Print a chapter's page, or its JSON. The exit status is 1 if it found that a check failed."""
+    from math_ai_agents.reports.page_html import SIGNATURE, page_html
+    from math_ai_agents.reports.text import page_text
+
+    # A command's options have the names of the chapter's inputs, but for these.
     inputs = dict(options)
     as_json, html = inputs.pop("as_json"), inputs.pop("html")
     inputs["columns"] = assignments(inputs.pop("column"), "--column") or None
-    report_on(chapter, inputs, as_json, html, brief=True)
+    if html and html.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--html: found {shown(html.name)}; expected a name that ends in .html.")
+    out = html and Output(
+        html, lambda old: SIGNATURE.encode() in old, input_paths(*inputs.values())
+    )
+    report = math_ai_agents.analyze(chapter, inputs)
+    assert report.page, "each of these chapters describes one"
+    if out:
+        out.write(page_html(report.page, report))
+    print(json.dumps(report, allow_nan=False) if as_json else page_text(report.page, report))
+    raise typer.Exit(int(report.failed))
+
+
+def audit(
+    log: Annotated[
+        Path, typer.Argument(metavar="LOG", help="A table of steps, such as CSV or Parquet.")
+    ],
+    discount: Annotated[
+        str | None, option("G", "From 0 to 1. Required, unless every episode is one step.")
+    ] = None,
+    reward_range: Annotated[Ends, option("LOW HIGH", "What any one step could pay.")] = None,
+    return_range: Annotated[
+        Ends, option("LOW HIGH", "What the discounted rewards from any step on could add up to.")
+    ] = None,
+    model: Annotated[str | None, option("WORLD", "A simulator to hold against the log.")] = None,
+    confidence: Annotated[str, option("C", "The chance that all bounds hold together.")] = "0.95",
+    memory: Annotated[int, option("K", "Widen each state by the last K steps.")] = 0,
+    unconfounded: Annotated[
+        bool,
+        typer.Option(
+            "--unconfounded", help="Declare that the agent chose by the logged state alone."
+        ),
+    ] = False,
+    column: ColumnChoices = None,
+    as_json: AsJson = False,
+    html: HtmlFile = None,
+) -> None:
+    """Say what an agent's log proves: its return, the best policy's value, and which decisions
+    are right or wrong. Nothing is certified without a declared range. The exit status is 1 if
+    the log fails a check of the assumptions."""
+    options = locals() | {
+        "discount": discount or 0,
+        "model": model and typed_value(model, "--model"),
+    }
+    if discount is None:
+        steps = math_ai_agents.load_log(log, assignments(column, "--column") or None).experience()
+        if not all(each.terminated.all() for each in steps):
+            raise InputError(
+                "--discount: give one from 0 to 1, since episodes go on for more than a step. For "
+                "a success rate, use --discount 1 --return-range 0 1."
+            )
+    _report("agent-audit", options)
 
 
 def score(
