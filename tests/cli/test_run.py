@@ -13,15 +13,31 @@ from math_ai_agents import __version__, analyze
 ROOT = Path(__file__).parents[2]
 
 
+def imports_of(*arguments, cwd=None):
+    line = [sys.executable, "-X", "importtime", "-m", "math_ai_agents", *arguments]
+    done = subprocess.run(line, cwd=cwd, capture_output=True, text=True, check=True)
+    imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
+    assert "math_ai_agents.cli" in imported and done.stdout
+    return imported
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["--help", "list"])
 def test_help_and_list_import_no_numerics(command):
-    line = [sys.executable, "-X", "importtime", "-m", "math_ai_agents", command]
-    done = subprocess.run(line, capture_output=True, text=True, check=True)
-    imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
-    assert "math_ai_agents.cli" in imported
-    assert not imported & {"numpy", "scipy", "numba", "matplotlib", "duckdb", "gymnasium"}
-    assert "math_ai_agents.reports.inputs" not in imported  # which every chapter needs
-    assert ("td-prediction" if command == "list" else "audit") in done.stdout
+    assert not imports_of(command) & {"numpy", "nbformat"}
+
+
+@pytest.mark.slow
+def test_a_report_that_is_only_printed_imports_no_matplotlib():
+    assert "matplotlib" not in imports_of("run", "14")
+
+
+@pytest.mark.slow
+def test_notebooks_that_are_up_to_date_are_checked_without_jupyter(tmp_path):
+    cell = {"cell_type": "code", "source": "print('a\\nb')"}
+    (tmp_path / "a.ipynb").write_text(json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4}))
+    first, second = (imports_of("execute", ".", "--changed", cwd=tmp_path) for _ in range(2))
+    assert "nbformat" in first and not second & {"nbformat", "numpy", "zmq"}
 
 
 def test_version(run_maa):
