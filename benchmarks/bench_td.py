@@ -13,7 +13,8 @@ import numpy as np
 from benchmarks.harness import Row, best_of, require
 from math_ai_agents import analyze
 from math_ai_agents.experiments.prediction import prediction_task
-from math_ai_agents.experiments.td_runs import td_runs
+from math_ai_agents.experiments.runs import stream
+from math_ai_agents.experiments.td_runs import RecentRecords, learn
 from math_ai_agents.methods.policies import resolve_policy
 from math_ai_agents.worlds.loading import load_world
 
@@ -27,8 +28,8 @@ def rows() -> Iterator[Row]:
     task = prediction_task(world, resolve_policy(world, "optimal", 0.9), 0.9)
 
     def table() -> tuple[np.ndarray, ...]:
-        run = td_runs(task, alpha=0.1, episodes=50_000, window=2_000, runs=1, seed=0)
-        return run.values[0], *run.recent.summary()
+        steps, recent = task.play(stream(0), episodes=50_000), RecentRecords(world.n_states, 2_000)
+        return learn(steps, world.n_states, 0.1, 0.9, recent=recent), *recent.summary()
 
     plain, alone, whole = (
         best_of(script),

@@ -11,7 +11,7 @@ from scipy import stats
 from math_ai_agents import load_world
 from math_ai_agents.experiments.bands import mean_band, spread_band
 from math_ai_agents.experiments.runs import many_runs, stream
-from math_ai_agents.experiments.traces import ErrorCurve, RecentRecords
+from math_ai_agents.experiments.td_runs import ErrorCurve, RecentRecords
 from math_ai_agents.worlds.policies import uniform_policy
 from math_ai_agents.worlds.sampler import make_sampler, play
 

@@ -1,6 +1,7 @@
 """What many runs say together. The first axis of every array here is the run."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,26 @@ class Band:
     upper: Any
     meaning: str
 
-    def summary(self) -> dict[str, Any]:
+    @property
+    def limits(self) -> list[Any]:
+        """The lower and the upper limit, or neither."""
+        return [] if self.lower is None else [self.lower, self.upper]
+
+    def summary(self, names: Sequence[str] = ("estimate", "lower", "upper")) -> dict[str, Any]:
         """The band as a report's quantity."""
-        if self.lower is None:
-            return {"estimate": self.centre}
-        return {"estimate": self.centre, "lower": self.lower, "upper": self.upper}
+        return dict(zip(names, [self.centre, *self.limits], strict=False))
+
+    def above(self, level: float) -> bool:
+        """Whether the whole band lies above a level. One run shows nothing of the kind."""
+        return self.lower is not None and bool(self.lower > level)
+
+    def below(self, level: float) -> bool:
+        """Likewise, below it."""
+        return self.upper is not None and bool(self.upper < level)
+
+    def at_least(self, floor: float) -> "Band":
+        """The band of a quantity that cannot be less than `floor`."""
+        return self if self.lower is None else replace(self, lower=np.maximum(self.lower, floor))
 
 
 def mean_band(samples: ArrayLike, confidence: float = 0.95) -> Band:
@@ -52,11 +68,9 @@ def spread_band(samples: ArrayLike, interpolate: bool = True) -> Band:
 
 def root_mean_square_band(errors: ArrayLike) -> Band:
     """The root of the mean square over runs, with the 95% interval that the mean has."""
-    squares = mean_band(np.square(np.asarray(errors, float)))
-    if squares.lower is None:
-        return Band(np.sqrt(squares.centre), None, None, squares.meaning)
-    limits = np.sqrt(np.maximum(squares.lower, 0)), np.sqrt(squares.upper)
-    return Band(np.sqrt(squares.centre), *limits, squares.meaning)
+    squares = mean_band(np.square(np.asarray(errors, float))).at_least(0)
+    lower, upper = map(np.sqrt, squares.limits) if squares.limits else (None, None)
+    return Band(np.sqrt(squares.centre), lower, upper, squares.meaning)
 
 
 def log_checkpoints(last: int, count: int = 60) -> Ints:

@@ -4,19 +4,17 @@ Every policy gets its own copy of the world, and the copies are solved as one sp
 is many times quicker than thousands of small solves.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from math_ai_agents.experiments.bands import Band, spread_band
+from math_ai_agents.experiments.runs import in_threads
 from math_ai_agents.methods.action_choice import epsilon_greedy_policy
 from math_ai_agents.methods.episode_length import steps_that_matter, stopwatch
 from math_ai_agents.methods.evaluation import action_values, idle_loops, policy_values
 from math_ai_agents.methods.reachability import never_ending, reachable
-from math_ai_agents.progress import report_progress
 from math_ai_agents.solver import Solution
-from math_ai_agents.threads import thread_count
 from math_ai_agents.values import Bools, Floats, Ints
 from math_ai_agents.worlds.policies import deterministic_policy, uniform_policy
 from math_ai_agents.worlds.world import World
@@ -86,19 +84,14 @@ def score_tables(world: World, tables: Floats, discount: float, epsilon: float =
     greedy = np.concatenate([np.packbits(mask, axis=1) for mask in masks])
     keys = np.ascontiguousarray(greedy).view(f"V{greedy.shape[1]}").ravel()
     _, distinct, which = np.unique(keys, return_index=True, return_inverse=True)
-    size, scores = max(1, BATCH_OUTCOMES // len(world.probability)), []
+    size = max(1, BATCH_OUTCOMES // len(world.probability))
 
-    def score(first: int) -> tuple[Floats, Bools]:
-        batch = flat[distinct[first : first + size]]
-        return _score_batch(
-            world, epsilon_greedy_policy(batch, world.first_pair, epsilon), discount
-        )
+    def score(batch: int) -> tuple[Floats, Bools]:
+        chosen = flat[distinct[batch * size : (batch + 1) * size]]
+        policies = epsilon_greedy_policy(chosen, world.first_pair, epsilon)
+        return _score_batch(world, policies, discount)
 
-    with ThreadPoolExecutor(thread_count()) as pool:
-        for scored in pool.map(score, range(0, len(distinct), size)):
-            scores.append(scored)
-            done = min(len(scores) * size, len(distinct))
-            report_progress(f"{done:,} of {len(distinct):,} policies valued")
+    scores = in_threads(score, -(-len(distinct) // size), "batches of policies valued")
     columns = (np.concatenate(column)[which] for column in zip(*scores, strict=True))
     return PolicyScores(*(column.reshape(tables.shape[:-1]) for column in columns))
 

@@ -80,7 +80,7 @@ class PredictionTask:
         )
 
     def by_state(self, per_visited_state: Floats) -> Floats:
-        """Numbers for the chain's states, spread over the world's: 0 if terminal, else NaN."""
+        """Numbers for the visited states, spread over the world's: 0 if terminal, else NaN."""
         spread = np.where(self.world.terminal, 0.0, np.nan)
         spread[self.visited] = per_visited_state
         return spread

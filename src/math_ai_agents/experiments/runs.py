@@ -2,9 +2,10 @@
 
 import random
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import TypeVar
+from contextvars import Context, copy_context
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.random import MT19937, SFC64, Generator
@@ -16,8 +17,13 @@ from math_ai_agents.threads import thread_count
 Result = TypeVar("Result")
 
 
-def python_stream(seed: int) -> Generator:
-    """The uniform numbers of Python's `random.Random(seed)`, usable in compiled loops."""
+def stream(seed: int, run: int = 0) -> Generator:
+    """The random numbers of one run. They depend on the seed and the run's number alone.
+
+    Run 0 is Python's own stream, so that a plain script can repeat it digit for digit.
+    """
+    if run > 0:
+        return Generator(SFC64(np.random.SeedSequence(seed, spawn_key=(run,))))
     *key, position = random.Random(seed).getstate()[1]
     bits = MT19937(0)
     bits.state = {
@@ -27,46 +33,33 @@ def python_stream(seed: int) -> Generator:
     return Generator(bits)
 
 
-def stream(seed: int, run: int = 0) -> Generator:
-    """The random numbers of one run. They depend on the seed and the run's number alone.
-
-    Run 0 is Python's own stream, so that a plain script can repeat it digit for digit.
-    """
-    if run == 0:
-        return python_stream(seed)
-    return Generator(SFC64(np.random.SeedSequence(seed, spawn_key=(run,))))
-
-
-def many_runs(
-    experiment: Callable[[Generator], Result], runs: int, seed: int, first: int = 0
-) -> list[Result]:
-    """`experiment(rng)` for runs `first` to `runs - 1`, in order, whatever the number of threads.
+def in_threads(job: Callable[[int], Result], count: int, what: str = "runs done") -> list[Result]:
+    """`job(0)` to `job(count - 1)`, in order, whatever the number of threads.
 
     The work happens off the main thread, which stays free to report progress and to hear Ctrl-C.
-    Two calls with one seed see the same streams, which pairs the methods that they compare.
+    A lone job reports its own progress.
     """
-    if first >= runs:
-        return []
     results: dict[int, Result] = {}
-    numbers, taking, stopped = iter(range(first, runs)), threading.Lock(), threading.Event()
+    numbers, taking, stopped = iter(range(count)), threading.Lock(), threading.Event()
 
     def work() -> None:
         while not stopped.is_set():
             with taking:
-                run = next(numbers, None)
-            if run is None:
+                number = next(numbers, None)
+            if number is None:
                 return
-            results[run] = experiment(stream(seed, run))
+            results[number] = job(number)
 
-    threads = min(thread_count(), runs - first)
+    context, threads = copy_context if count == 1 else Context, thread_count()
     with ThreadPoolExecutor(threads) as pool:
         try:
-            pending = {pool.submit(work) for _ in range(threads)}
+            pending = {pool.submit(context().run, work) for _ in range(min(threads, count))}
             while pending:
                 done, pending = wait(pending, timeout=0.2, return_when=FIRST_EXCEPTION)
                 for worker in done:
                     worker.result()
-                report_progress(f"{first + len(results):,} of {runs:,} runs done")
+                if count > 1:
+                    report_progress(f"{len(results):,} of {count:,} {what}")
         except KeyboardInterrupt:
             stopped.set()
             with halting():
@@ -74,4 +67,17 @@ def many_runs(
             raise
         finally:
             stopped.set()
-    return [results[run] for run in range(first, runs)]
+    return [results[number] for number in range(count)]
+
+
+def many_runs(experiment: Callable[[Generator], Result], runs: int, seed: int) -> list[Result]:
+    """`experiment(rng)` for each run, in order.
+
+    Two calls with one seed see the same streams, which pairs the methods that they compare.
+    """
+    return in_threads(lambda run: experiment(stream(seed, run)), runs)
+
+
+def stacked(results: Iterable[Sequence[Any]]) -> list[Any]:
+    """From several results for each run, one array for each result. Its first axis is the run."""
+    return [np.array(column) for column in zip(*results, strict=True)]

@@ -19,3 +19,8 @@ class Experience(NamedTuple):
     next_state: Ints
     terminated: Bools
     truncated: Bools
+
+
+def part_of(steps: Experience, index: slice | Ints | Bools) -> Experience:
+    """Some of the steps."""
+    return Experience._make(column[index] for column in steps)

@@ -20,7 +20,7 @@ from math_ai_agents.compiled import (
     stop_if_interrupted,
 )
 from math_ai_agents.values import Bools, Floats, Ints
-from math_ai_agents.worlds.experience import Experience
+from math_ai_agents.worlds.experience import Experience, part_of
 from math_ai_agents.worlds.world import World
 
 CHUNK_STEPS = 1 << 16
@@ -178,7 +178,7 @@ def play(
         steps -= filled
         if steps == 0:
             chunk.truncated[filled - 1] = not chunk.terminated[filled - 1]
-        yield chunk if filled == size else Experience._make(column[:filled] for column in chunk)
+        yield chunk if filled == size else part_of(chunk, slice(filled))
 
 
 def joined(chunks: Iterator[Experience]) -> Experience:

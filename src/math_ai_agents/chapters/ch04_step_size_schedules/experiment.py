@@ -1,54 +1,91 @@
-"""Four step-size schedules, each learning from the very same steps."""
+"""Four step-size schedules that learn from the very same steps, and the constant one's theory."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from itertools import compress
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.random import Generator
+from pydantic import Field
 
-from math_ai_agents.experiments.bands import log_checkpoints
-from math_ai_agents.experiments.prediction import PredictionTask
-from math_ai_agents.experiments.runs import many_runs
-from math_ai_agents.experiments.traces import ErrorCurve
+from math_ai_agents.chapters.common.world_inputs import PredictionInputs
+from math_ai_agents.experiments.bands import log_checkpoints, root_mean_square_band
+from math_ai_agents.experiments.runs import many_runs, stacked
+from math_ai_agents.experiments.td_runs import ErrorCurve
+from math_ai_agents.methods.noise_floor import OutOfReach, noise_floor
+from math_ai_agents.methods.noise_floor.learning_curve import exact_curve, steps_to_forget
+from math_ai_agents.methods.noise_floor.step_size_design import alpha_for_noise, forgetting_exponent
 from math_ai_agents.methods.td import running_average, shrinking_steps, td0
+from math_ai_agents.reports.findings import Unknown
+from math_ai_agents.reports.inputs import Runs, Seed, Slider
 from math_ai_agents.values import Floats, Ints
 
 SCHEDULES = ("constant", "harmonic", "polynomial", "averaged")
+LEFTOVER = 0.1  # the start counts as forgotten when it adds this share of the target noise
+TARGET = ("alpha_for_target", "noise_at_that_alpha", "steps_for_target", "games_for_target")
 
 
-@dataclass(frozen=True)
-class ScheduleRuns:
-    """The schedules come in the order of SCHEDULES."""
+class ScheduleInputs(PredictionInputs):
+    alpha: Annotated[float, Slider(0.005, 0.7, log=True)] = Field(
+        0.1, gt=0, le=1, description="α: the constant step size, which is also averaged."
+    )
+    power: Annotated[float, Slider(0.3, 1.2, 0.05)] = Field(
+        0.7, gt=0, le=2, description="ω: a state's n-th update has the step size n^(−ω)."
+    )
+    initial_value: Annotated[float, Slider(-5, 5, 0.5)] = Field(
+        0, ge=-1e9, le=1e9, description="Where every value starts, in reward units."
+    )
+    target_noise: float = Field(
+        0.01, gt=0, description="The highest noise floor wanted at any state, in reward units."
+    )
+    steps: int = Field(200_000, ge=1, le=10**9, description="Steps in a run, not episodes.")
+    runs: Runs = 100
+    seed: Seed = 0
 
-    steps: Ints  # the checkpoints
-    curves: Floats  # [run, schedule, checkpoint] -> root-mean-square error over visited states
-    errors: Floats  # [run, schedule, visited state] -> signed error at the end
-    visits: Floats  # [visited state] -> mean visits in a run
+
+def _attempt(compute: Callable[[], Any]) -> Any:
+    try:
+        return compute()
+    except OutOfReach as reason:
+        return Unknown(str(reason))
 
 
-def schedule_runs(
-    task: PredictionTask,
-    alpha: float,
-    power: float,
-    initial_value: float,
-    steps: int,
-    runs: int,
-    seed: int,
-) -> ScheduleRuns:
-    """TD(0) with steps α, 1/n and n^(−power), and the running average of the first."""
-    task.check_work(steps, runs * len(SCHEDULES))
-    checkpoints, n_states = log_checkpoints(steps), task.world.n_states
+class Study:
+    """TD(0) with steps α, 1/n and n^(−power), and the running average of the first.
 
-    def run(rng: Generator) -> tuple[Floats, Floats, Ints]:
-        tables = np.full((len(SCHEDULES), n_states), initial_value)
+    Only visited states are scored. An exact part that is out of reach is Unknown.
+    """
+
+    def __init__(self, inputs: ScheduleInputs) -> None:
+        self.inputs, self.task = inputs, inputs.task()
+        self.task.check_work(inputs.steps, inputs.runs * len(SCHEDULES))
+        self.labels = [f"constant {inputs.alpha:g}", "1/n", f"n^(−{inputs.power:g})", "averaged"]
+        self.checkpoints = log_checkpoints(inputs.steps)
+        curves, self.errors, visits = stacked(many_runs(self._run, inputs.runs, inputs.seed))
+        self.bands = [root_mean_square_band(curve) for curve in curves.swapaxes(0, 1)]
+        self.final_error = np.sqrt(np.mean(self.errors**2, axis=0))  # [schedule, state]
+        self.visits = visits.mean(axis=0)
+        self.names = list(compress(inputs.world.states, self.task.visited))
+        self.first_error = inputs.initial_value - self.task.true_values[self.task.visited]
+        self.target, self.floors, self.curve = map(
+            _attempt, (self._target, self._floors, self._curve)
+        )
+        self.exponent = _attempt(lambda: forgetting_exponent(self.task.chain))
+
+    def _run(self, rng: Generator) -> tuple[list[Floats], Floats, Ints]:
+        """Errors by [schedule, checkpoint]; the last by [schedule, state]; and visits by state."""
+        task, inputs = self.task, self.inputs
+        tables = np.full((len(SCHEDULES), task.world.n_states), inputs.initial_value)
         constant, harmonic, polynomial, averaged = tables
-        visits, visits_again = np.zeros((2, n_states), np.int64)
-        curves = [ErrorCurve(checkpoints, task.true_values, task.visited) for _ in SCHEDULES]
-        for chunk in task.play(rng, steps=steps):
+        visits, visits_again = np.zeros((2, task.world.n_states), np.int64)
+        curves = [ErrorCurve(self.checkpoints, task.true_values, task.visited) for _ in SCHEDULES]
+        for chunk in task.play(rng, steps=inputs.steps):
             before = tables.copy()
             one_over_n = shrinking_steps(visits, chunk.state, 1.0)
-            slower = shrinking_steps(visits_again, chunk.state, power)
+            slower = shrinking_steps(visits_again, chunk.state, inputs.power)
             traces = [
-                td0(constant, chunk, np.full(len(chunk.state), alpha), task.discount),
+                td0(constant, chunk, np.full(len(chunk.state), inputs.alpha), task.discount),
                 td0(harmonic, chunk, one_over_n, task.discount),
                 td0(polynomial, chunk, slower, task.discount),
             ]
@@ -56,7 +93,23 @@ def schedule_runs(
             for curve, table, trace in zip(curves, before, traces, strict=True):
                 curve.watch(table, chunk.state, trace)
         errors = (tables - task.true_values)[:, task.visited]
-        return np.array([curve.root_mean_square for curve in curves]), errors, visits[task.visited]
+        return [curve.root_mean_square for curve in curves], errors, visits[task.visited]
 
-    curves, errors, visits = map(np.array, zip(*many_runs(run, runs, seed), strict=True))
-    return ScheduleRuns(checkpoints, curves, errors, visits.mean(axis=0))
+    def _target(self) -> dict[str, Any]:
+        """The constant step that meets the target for the noise, and how long it takes."""
+        chain, wanted = self.task.chain, self.inputs.target_noise
+        alpha, noise = alpha_for_noise(chain, wanted)
+        steps, exact = steps_to_forget(chain, alpha, self.first_error, LEFTOVER * wanted)
+        found = alpha, noise, math.ceil(steps), math.ceil(steps / self.task.episode_length)
+        method = "exact recursion" if exact else "small-step approximation"
+        return dict(zip(TARGET, found, strict=True), steps_method=method)
+
+    def _floors(self) -> dict[str, float]:
+        floor = noise_floor(self.task.chain, self.inputs.alpha)
+        squares = {"constant": floor.mean_square, "averaged": floor.bias**2}
+        return {schedule: np.sqrt(each.mean()) for schedule, each in squares.items()}
+
+    def _curve(self) -> Floats:
+        """[checkpoint] -> the constant schedule's root-mean-square error."""
+        chain, alpha = self.task.chain, self.inputs.alpha
+        return np.sqrt(exact_curve(chain, alpha, self.first_error, self.checkpoints)[1].mean(1))
