@@ -5,7 +5,6 @@ import re
 import shlex
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -62,9 +61,8 @@ def test_the_map_of_the_course_has_every_chapter_and_its_question():
 
 def test_every_built_in_world_is_listed_with_its_options():
     page = (ROOT / "docs" / "inputs.md").read_text(encoding="utf-8")
-    for name in builtin.names():
+    for name, build in builtin.BUILDERS.items():
         (row,) = (line for line in page.splitlines() if line.startswith(f"| `{name}`"))
-        build = import_module(f"{builtin.__name__}.{name.replace('-', '_')}").build
         assert re.findall(r"`(\w+)`", row.split("|")[2]) == list(
             inspect.signature(build).parameters
         )

@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from math_ai_agents import InputError, analyze
-from math_ai_agents.chapters.ch05_multi_step_returns.experiment import bias_and_variance
-from math_ai_agents.chapters.ch05_multi_step_returns.study import held_out
+from math_ai_agents.chapters.ch05_multi_step_returns.experiment import bias_and_variance, held_out
 
 PUBLISHED = {
     "n-step": {

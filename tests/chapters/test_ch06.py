@@ -8,8 +8,12 @@ import numpy as np
 import pytest
 
 from math_ai_agents import InputError, analyze, load_world, solve
-from math_ai_agents.chapters.ch06_td_control.experiment import control_runs
-from math_ai_agents.methods.control import Settings
+from math_ai_agents.chapters.ch06_td_control.experiment import ControlInputs, LearnerRuns
+
+
+def runs_of(learner, world, **settings):
+    inputs = ControlInputs.parse({"world": world, "discount": 1, **settings})
+    return LearnerRuns(inputs, solve(world, 1), learner)
 
 
 def learners(**changes):
@@ -32,8 +36,7 @@ def test_the_cliff(alpha, sarsa, q_learning):
     [("q-learning", 0.9386, 0.1233), ("double-q-learning", 0.5047, 0.0672)],
 )
 def test_maximisation_bias(learner, peak, late):
-    solution = solve("maximisation-bias", 1)
-    runs = control_runs(solution, learner, Settings(0.1, 0.1, 1.0, 10), 300, 10_000, 0)
+    runs = runs_of(learner, "maximisation-bias", episodes=300, runs=10_000)
     left = runs.bad_openings.mean(axis=0)
     assert (left.max(), left[runs.checkpoints > 291].mean()) == pytest.approx(
         (peak, late), abs=0.02
@@ -75,9 +78,11 @@ def test_a_time_limit_does_not_end_the_episode():
 
 def test_late_episodes_are_weighted_by_their_number():
     """101 episodes make 50 bins of two and one of one; the last ten hold episodes 83 to 101."""
-    runs = control_runs(solve("cliff", 1), "sarsa", Settings(0.5, 0.1, 1.0, 50), 101, 1, 0)
+    runs = runs_of("sarsa", "cliff", episodes=101, runs=1)
     last_episode_only = np.eye(51)[-1:]
-    assert (runs.late_episodes, runs.late(last_episode_only)[0]) == pytest.approx((19, 1 / 19))
+    assert (runs.late_sizes.sum(), runs.late(last_episode_only).centre) == pytest.approx(
+        (19, 1 / 19)
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Chapter 9. Published figures are from Sutton and Barto (2nd edition, 11.2) and Boyan (2002)."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from math_ai_agents import InputError, World, analyze, figure_svg
@@ -95,6 +96,15 @@ def test_sampled_learners_reach_the_computed_fixed_point(changes):
         assert row["median_error"] == pytest.approx(hop["fixed_point_error"], abs=0.01)
 
 
+def test_a_series_is_read_by_its_labels():
+    """`value_counts` puts the commonest state first, which is not the world's order."""
+    counts = pd.Series([2, 2, 2, 1]).value_counts()
+    features = pd.Series({2: 2.0, 1: 1.0})
+    labelled = found(TWO, weighting=counts, features=features, discount=0.9)
+    assert labelled["update_share"] == [0.25, 0.75, 0]
+    assert labelled == found(TWO, weighting=[1, 3], discount=0.9)
+
+
 def test_missing_coverage_is_in_the_verdict():
     report = analyze(9, behaviour=["dashed"] * 7, runs=1)
     assert report["quantities"]["covered"] is False
@@ -141,7 +151,7 @@ def test_another_world_replaces_bairds_features_but_never_the_readers():
     [
         ({"weights": [1, 2]}, "weights: found 2"),
         ({"weighting": [1, -1, 0, 0, 0, 0, 0]}, "no negative"),
-        ({"weighting": [1, 2]}, "2 numbers for 7 states"),
+        ({"weighting": [1, 2]}, "weighting: found 2 .* 7 states"),
         ({"features": "groups:2000"}, "past the limit"),
         ({"steps": 10**7, "runs": 10**5}, "past the limit"),
     ],

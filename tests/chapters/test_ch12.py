@@ -5,12 +5,11 @@ import pytest
 
 from math_ai_agents import InputError, analyze, load_world, solve
 from math_ai_agents.chapters.ch12_planning_with_a_model.experiment import (
+    AgentRuns,
     Design,
-    Phase,
-    planning_runs,
+    PlanningInputs,
 )
 from math_ai_agents.experiments.policy_scores import typical_length
-from math_ai_agents.methods.control import Settings
 
 MAZE = load_world("dyna-maze")
 
@@ -30,8 +29,9 @@ def test_the_maze():
 @pytest.mark.parametrize(("n", "episodes", "tolerance"), [(0, 25, 3), (5, 5, 1), (50, 3, 1)])
 def test_figure_8_2(n, episodes, tolerance):
     """The book's episodes to near-optimal play, read as the first whose mean is under 25 steps."""
-    design = Design([Phase(MAZE, 30)], Settings(0.1, 0.1, 0.95, 10**6), True, 0.0, 0)
-    steps = planning_runs(design, "dyna-q", n, 300, 0).steps.mean(axis=0)
+    given = {"world": MAZE, "discount": 0.95, "episodes": 30, "max_steps": 10**6, "runs": 300}
+    design = Design(PlanningInputs.parse(given | {"memory": "latest", "depth": 0}))
+    steps = AgentRuns(design, "dyna-q", n).steps.mean(axis=0)
     assert np.argmax(steps < 25) + 1 == pytest.approx(episodes, abs=tolerance)
     assert steps[0] == pytest.approx(868.7, abs=3 * 789 / np.sqrt(300))
 

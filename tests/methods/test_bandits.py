@@ -20,6 +20,11 @@ from math_ai_agents.methods.bandits import (
 TOOLS = np.array([0.9, 0.8, 0.5])
 
 
+def reward_between(ledger, first, last):
+    start, stop = np.searchsorted(ledger.marks, [first, last])
+    return (ledger.reward[:, stop] - ledger.reward[:, start]) / (last - first)
+
+
 def test_the_ten_armed_testbed():
     """Sutton and Barto, figures 2.2 and 2.4; the digits are from 10,000 independent runs."""
     rules = {"0": (EPSILON_GREEDY, 0.0), ".01": (EPSILON_GREEDY, 0.01), ".1": (EPSILON_GREEDY, 0.1)}
@@ -33,12 +38,12 @@ def test_the_ten_armed_testbed():
     for name, (*rewards, share) in expected.items():
         each = ledgers[name]
         spans = (900, 1_000), (0, 1_000), (10, 11)
-        found = [each.between(each.reward, *span).mean() for span in spans]
+        found = [reward_between(each, *span).mean() for span in spans]
         assert found == pytest.approx(rewards, abs=0.06)
         assert each.late(each.best_choices).mean() == pytest.approx(share, abs=0.04)
     ucb = ledgers["ucb"]
     assert (ucb.reward + ucb.regret)[:, -1].mean() / 1_000 == pytest.approx(1.5388, abs=0.06)
-    assert ucb.between(ucb.reward, 10, 11).mean() > ucb.between(ucb.reward, 11, 12).mean() + 0.1
+    assert reward_between(ucb, 10, 11).mean() > reward_between(ucb, 11, 12).mean() + 0.1
 
 
 def test_the_lai_robbins_constant():

@@ -8,7 +8,7 @@ import pytest
 from math_ai_agents import load_world, solve
 from math_ai_agents.chapters.ch12_planning_with_a_model.experiment import (
     Design,
-    Phase,
+    PlanningInputs,
     largest_row_error,
 )
 from math_ai_agents.experiments.runs import stream
@@ -23,7 +23,8 @@ SEEN = [(1, 2.0, 0), (1, 5.0, ENDED), (1, 4.0, 0), (1, 6.0, 0)]
 
 
 def trained(world, planner, n, episodes, settings, bonus=0.0):
-    agent = Design([Phase(world, episodes)], settings, False, bonus, 0).new_agent(planner, n)
+    inputs = PlanningInputs.parse({"world": world, "discount": settings.discount, "bonus": bonus})
+    agent = Design(inputs).new_agent(planner, n)
     sampler, rng = make_sampler(world), stream(0, 1)
     for _ in range(episodes):
         play_and_plan(sampler, agent, settings, rng)

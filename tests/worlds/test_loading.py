@@ -146,7 +146,7 @@ def test_written_policies(policy, expected):
         ({"a": "left", "b": "right", "c": "left"}, "there is no state 'c'"),
         ({"a": {"left": 0.5}, "b": "right"}, "state 'a': the probabilities sum to 0.5"),
         ({"a": {"left": 2, "right": -1}, "b": "right"}, "cannot be negative"),
-        (["left"], "found 1 actions; the world has 3 states"),
+        (["left"], "found 1 entries; the world has 3 states"),
         ("unifrom", "Did you mean 'uniform'"),
     ],
 )

@@ -4,7 +4,8 @@ Every policy gets its own copy of the world, and the copies are solved as one sp
 is many times quicker than thousands of small solves.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,8 +29,7 @@ NO_VALUE = (
 )
 
 
-@dataclass(frozen=True)
-class PolicyScores:
+class PolicyScores(NamedTuple):
     """One entry for each policy."""
 
     value: Floats  # of an episode from the start; minus infinity where there is NO_VALUE
@@ -120,6 +120,11 @@ def typical_length(solution: Solution, max_steps: int) -> float:
 def value_band(values: Floats) -> Band:
     """The median run and the middle 90%. A run with NO_VALUE ranks last, so nothing is averaged."""
     return spread_band(values, interpolate=False)
+
+
+def median_value(values: Floats) -> float:
+    """The median run's value."""
+    return float(value_band(values).centre)
 
 
 def value_tolerance(solution: Solution) -> float:

@@ -70,6 +70,11 @@ def in_threads(job: Callable[[int], Result], count: int, what: str = "runs done"
     return [results[number] for number in range(count)]
 
 
+def interruptibly(function: Callable[..., Result], *arguments: Any) -> Result:
+    """One long compiled call, which Ctrl-C can stop."""
+    return in_threads(lambda _: function(*arguments), 1)[0]
+
+
 def many_runs(experiment: Callable[[Generator], Result], runs: int, seed: int) -> list[Result]:
     """`experiment(rng)` for each run, in order.
 

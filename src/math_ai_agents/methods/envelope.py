@@ -15,7 +15,7 @@ from math_ai_agents.methods.model_error import ModelError
 from math_ai_agents.progress import report_progress
 from math_ai_agents.values import Floats, Ints
 
-MAX_WORK = 1e11
+MAX_WORK, UNCOMPILED_WORK = 1e11, 10_000
 
 
 @compiled
@@ -45,17 +45,19 @@ def move_mass(
     return gain
 
 
-def best_gain(error: ModelError) -> Callable[[Floats], Floats]:
+def best_gain(error: ModelError, calls: float = np.inf) -> Callable[[Floats], Floats]:
     """A function from the successors' values to each row's largest gain.
 
-    The largest loss is the largest gain in the negated values.
+    The largest loss is the largest gain in the negated values. For a few `calls` on a small model,
+    plain Python is done before numba could have started.
     """
     matrix = error.model.transition
     if isinstance(matrix, np.ndarray):
         columns = np.arange(matrix.shape[1] + 1) * len(matrix), None, matrix.ravel("F")
     else:
         columns = matrix.indptr, matrix.indices, matrix.data
-    return lambda values: move_mass(values, values.argsort(), error.distance, *columns)
+    move = move_mass.py_func if calls * (error.model.entries + 10) < UNCOMPILED_WORK else move_mass
+    return lambda values: move(values, values.argsort(), error.distance, *columns)
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ class Envelope:
 
 def envelopes(error: ModelError, discount: float, horizon: int) -> Iterator[Envelope]:
     """The values under a fixed policy, with their envelope, for H = 1 to `horizon`."""
-    model, truth, gain = error.model, error.truth, best_gain(error)
+    model, truth, gain = error.model, error.truth, best_gain(error, 2 * horizon)
     reward_fall, reward_rise = error.reward_moves()
     values = below = above = np.zeros(len(model.reward))
     true_values = None if truth is None else values

@@ -1,9 +1,9 @@
 """Where an endless stream of experience spends its time. A new episode follows each that ends."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from math_ai_agents.methods.evaluation import policy_chain
 from math_ai_agents.methods.evaluation.chains import Chain, chain_visits
@@ -16,9 +16,6 @@ from math_ai_agents.methods.reachability import (
 )
 from math_ai_agents.values import Floats, Ints
 from math_ai_agents.worlds.world import World
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 TINY = 1e-280  # a state that is visited at all keeps a positive share
 
@@ -57,13 +54,12 @@ def long_run_shares(world: World, policy: Floats, classes: list[Ints]) -> Iterat
         yield shares
 
 
-def expected_visits(chain: "csr_array", arrivals: Floats) -> Floats:
+def expected_visits(chain: csr_array, arrivals: Floats) -> Floats:
     """[state] -> its visits in one episode, which must end: η = arrivals + Pᵀη."""
     if not arrivals.any():
         return arrivals
     links = chain.tocoo()
     moved = (links.row != links.col) & (links.data > 0)
     leak = np.maximum(1 - chain.sum(axis=1), 0)
-    return chain_visits(
-        Chain(links.row[moved], links.col[moved], links.data[moved], leak), arrivals
-    )
+    equations = Chain(links.row[moved], links.col[moved], links.data[moved], leak)
+    return chain_visits(equations, arrivals)

@@ -81,15 +81,8 @@ class ModelError:
 
     def reward_moves(self) -> tuple[Floats, Floats]:
         """[row] -> how far the true reward may lie below the model's, and how far above."""
-        room = self.model.reward - self.least, self.most - self.model.reward
-        return np.clip(room[0], 0, self.reward_difference), np.clip(
-            room[1], 0, self.reward_difference
-        )
-
-    def shrunk(self, share: float) -> "ModelError":
-        """The same model, had every one of its errors been this share of what it is."""
-        distance, difference = share * self.distance, share * self.reward_difference
-        return replace(self, distance=distance, reward_difference=difference, truth=None)
+        reward, limit = self.model.reward, self.reward_difference
+        return np.clip(reward - self.least, 0, limit), np.clip(self.most - reward, 0, limit)
 
 
 def row_distances(truth: Matrix, model: Matrix) -> Floats:

@@ -26,6 +26,7 @@ class Dynamics(NamedTuple):
     first: Ints
     pairs: Ints  # from which each of those chances is
     chances: Floats
+    least_chance: float
     reward: Floats
     reward_rounding: Floats
     unit: float  # the relative rounding of one sum over outcomes
@@ -63,11 +64,12 @@ def dynamics(world: World, rows: Rows, discount: float) -> Dynamics:
     """Rows over a world's pairs, in the form that the compiled backups take."""
     matrix, unit = csc_array(rows.transition), (rows.terms + 4) * float(np.finfo(float).eps)
     size = world.sum_by_pair(world.probability * np.abs(world.reward)) + np.abs(rows.reward)
-    first_pair, first, pairs = (
-        np.array(each, np.int64) for each in (world.first_pair, matrix.indptr, matrix.indices)
+    places = world.first_pair, matrix.indptr, matrix.indices
+    first_pair, first, pairs = (each.astype(np.uint32) for each in places)
+    chances, reward = matrix.data, np.array(rows.reward)
+    return Dynamics(
+        first_pair, first, pairs, chances, chances.min(), reward, unit * size, unit, discount
     )
-    reward = np.array(rows.reward)
-    return Dynamics(first_pair, first, pairs, matrix.data, reward, unit * size, unit, discount)
 
 
 def passes_equation(lead: ArrayLike, error: ModelError, horizon: ArrayLike) -> Bools:
@@ -88,9 +90,19 @@ def expected(model: Dynamics, values: Floats) -> Floats:
 @compiled
 def most_expected(model: Dynamics, adversary: Adversary, values: Floats) -> Floats:
     """[pair] -> the largest such mean, with the distribution moved as far as its error allows."""
-    order = np.argsort(values, kind="mergesort")
-    gain = move_mass(values, order, adversary.distance, model.first, model.pairs, model.chances)
-    return expected(model, values) + model.discount * gain
+    distance, discount = adversary.distance, model.discount
+    if np.count_nonzero(distance > model.least_chance):
+        order = np.argsort(values, kind="mergesort")
+        gain = move_mass(values, order, distance, model.first, model.pairs, model.chances)
+        return expected(model, values) + discount * gain
+    # Each pair's worst successor has all the mass that may move, so nothing need be sorted.
+    mean, worst = np.zeros(len(distance)), np.full(len(distance), np.inf)
+    for successor, value in enumerate(values):
+        for entry in range(model.first[successor], model.first[successor + 1]):
+            pair = model.pairs[entry]
+            mean[pair] += model.chances[entry] * value
+            worst[pair] = min(worst[pair], value)
+    return discount * mean + discount * (distance * (values.max() - worst))
 
 
 @compiled

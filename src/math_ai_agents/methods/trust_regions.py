@@ -10,9 +10,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from math_ai_agents.compiled import compiled
 from math_ai_agents.methods.evaluation import action_values, policy_chain, policy_values
 from math_ai_agents.methods.log_probabilities import log
 from math_ai_agents.methods.long_run import expected_visits
+from math_ai_agents.methods.multi_step import value_after
 from math_ai_agents.methods.multi_step.target_moments import td_errors
 from math_ai_agents.values import Floats, Ints
 from math_ai_agents.worlds.experience import Experience
@@ -49,14 +51,14 @@ def surrogate_error_bound(advantage: Floats, distance: float, discount: float) -
     return float(4 * discount * distance**2 * np.abs(advantage).max() / (1 - discount) ** 2)
 
 
+@compiled
 def gae(steps: Experience, critic: Floats, discount: float, lam: float) -> Floats:
     """[step] -> its generalised advantage estimate, Σₖ (γλ)ᵏ δₜ₊ₖ to the end of its episode."""
-    ahead = np.where(steps.terminated, 0, critic[steps.next_state])
-    errors = steps.reward + discount * ahead - critic[steps.state]
-    last = steps.terminated | steps.truncated
-    estimates, later = np.empty(len(errors)), 0.0
-    for t in reversed(range(len(errors))):
-        estimates[t] = later = errors[t] + (0 if last[t] else discount * lam * later)
+    estimates, later = np.empty(len(steps.state)), 0.0
+    for t in range(len(estimates) - 1, -1, -1):
+        error = steps.reward[t] + discount * value_after(critic, steps, t) - critic[steps.state[t]]
+        last = steps.terminated[t] or steps.truncated[t]
+        estimates[t] = later = error + (0.0 if last else discount * lam * later)
     return estimates
 
 

@@ -14,6 +14,7 @@ from math_ai_agents.errors import InputError, check_limit, nearest, shown
 from math_ai_agents.files import names_a_file, read_json
 from math_ai_agents.values import Floats, as_array, is_integer_label
 from math_ai_agents.worlds.feature_table import read_feature_table
+from math_ai_agents.worlds.matching import entries_by_state
 from math_ai_agents.worlds.world import World
 
 MAX_ENTRIES = 20_000_000
@@ -39,6 +40,16 @@ class Features:
         check_limit("States × features", self.matrix.shape[0] * self.count, MAX_ENTRIES, advice)
         return self.matrix.toarray()
 
+    @cached_property
+    def sizes(self) -> Floats:
+        """[feature] -> its largest size at any state."""
+        return abs(self.matrix).max(axis=0).toarray().ravel()
+
+    @property
+    def widest(self) -> int:
+        """The most features that are not 0 at one state."""
+        return int(np.diff(self.matrix.indptr).max())
+
     def fingerprint(self) -> Any:
         return self.matrix.indptr, self.matrix.indices, self.matrix.data
 
@@ -59,7 +70,8 @@ def read_features(world: World, spec: Any, where: str = "features") -> Features:
     matrix.sort_indices()
     if not matrix.nnz:
         raise InputError(f"{where}: every one is 0 at every state, so nothing could be learned.")
-    sizes = abs(matrix).max(axis=0).toarray().ravel()
+    features = Features(matrix, names, source)
+    sizes = features.sizes
     extreme = (sizes > MAX_SIZE) | ((sizes > 0) & (sizes < 1 / MAX_SIZE))
     if extreme.any():
         raise InputError(
@@ -67,7 +79,7 @@ def read_features(world: World, spec: Any, where: str = "features") -> Features:
             f"{sizes[extreme][0]:g}; drop it, or rescale it to between {1 / MAX_SIZE:g} and "
             f"{MAX_SIZE:g}."
         )
-    return Features(matrix, names, source)
+    return features
 
 
 def coordinates(world: World) -> dict[str, Floats]:
@@ -143,7 +155,8 @@ def _written(world: World, spec: Any, where: str) -> tuple[Floats, list[str]]:
     elif hasattr(spec, "toarray"):
         check_limit(f"Entries in {where}", spec.shape[0] * spec.shape[-1], MAX_ENTRIES)
         spec = spec.toarray()
-    rows = (_from_mapping if isinstance(spec, Mapping) else _from_rows)(world, spec, where)
+    by_name = isinstance(spec, Mapping) or hasattr(spec, "to_list")
+    rows = (_from_mapping if by_name else _from_rows)(world, spec, where)
     return rows, names or [f"x{number + 1}" for number in range(rows.shape[1])]
 
 
@@ -166,10 +179,8 @@ def _from_rows(world: World, spec: Any, where: str) -> Floats:
     return full
 
 
-def _from_mapping(world: World, spec: Mapping[Any, Any], where: str) -> Floats:
-    given = {world.state_index(name, where): row for name, row in spec.items()}
-    if len(given) < len(spec):
-        raise InputError(f"{where}: one state is listed twice, under two spellings.")
+def _from_mapping(world: World, spec: Any, where: str) -> Floats:
+    given = entries_by_state(world, spec, where, "a row for each state")
     rows: list[Floats] = []
     for state in np.flatnonzero(~world.terminal).tolist():
         place = f"{where}, state {shown(world.states[state])}"

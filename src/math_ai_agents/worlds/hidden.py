@@ -20,7 +20,7 @@ from math_ai_agents.values import (
     as_number,
     as_probabilities,
 )
-from math_ai_agents.worlds.builtin import number_option
+from math_ai_agents.worlds.builtin.options import number_option, with_options
 from math_ai_agents.worlds.loading import load_world
 
 MAX_NAMES = 1_000  # of states, of actions and of observations
@@ -44,19 +44,14 @@ class HiddenWorld:
     notes: tuple[str, ...] = ()
 
 
-def position(names: Sequence[Label], name: Any, kind: str, where: str) -> int:
-    """The place of a state, an action or an observation in its list."""
-    return NameIndex(names, kind).position(name, where)
-
-
 def read_belief(states: Sequence[Label], spec: Any, where: str) -> Floats:
     """From "uniform", one state, a probability for each state, or a mapping from states."""
     if isinstance(spec, str) and spec == "uniform" and spec not in states:
         return np.full(len(states), 1 / len(states))
     if not isinstance(spec, list | tuple | np.ndarray):
-        chances = np.zeros(len(states))
+        chances, index = np.zeros(len(states)), NameIndex(states, "state")
         for name, chance in spec.items() if isinstance(spec, Mapping) else [(spec, 1)]:
-            chances[position(states, name, "state", where)] += as_number(chance, where)
+            chances[index.position(name, where)] += as_number(chance, where)
         spec = chances
     belief = as_probabilities(spec, where)
     if len(belief) != len(states):
@@ -106,11 +101,7 @@ def _from_mapping(spec: Any) -> HiddenWorld:
             f"found {shown(spec['name'])}; the built-in model is 'tiger'. To hide the state of a "
             'world, write {"world": …, "shows": {state: observation, …}}.'
         )
-    options = spec.get("options") or {}
-    if not isinstance(options, Mapping):
-        raise InputError(f"options: found {shown(options)}; expected names and their values.")
-    refuse_unknown(options, ("accuracy",), "options")
-    return _from_matrices(tiger(**options))
+    return _from_matrices(with_options(tiger, spec.get("options")))
 
 
 def _check_size(states: int, actions: int, observations: int) -> None:
@@ -140,7 +131,8 @@ def _by_action(spec: Any, actions: Sequence[Label], field: str) -> list[tuple[An
             f"{field}: found {shown(spec)}; expected an entry for each action, by name, such as "
             f'{{"{actions[0]}": …}}.'
         )
-    entries = {position(actions, name, "action", field): entry for name, entry in spec.items()}
+    named = NameIndex(actions, "action")
+    entries = {named.position(name, field): entry for name, entry in spec.items()}
     if len(entries) < len(spec):
         raise InputError(f"{field}: one action is listed twice, under two spellings.")
     for index, action in enumerate(actions):

@@ -1,12 +1,40 @@
-"""Two descriptions of one world, matched by the names of their states and actions."""
+"""Matching by name: what is written for each state of a world, or a second description of it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from math_ai_agents.errors import InputError, listed, nearest, shown
 from math_ai_agents.values import Ints, NameIndex
 from math_ai_agents.worlds.world import World
+
+
+def entries_by_state(world: World, spec: Any, where: str, forms: str) -> dict[int, Any]:
+    """Each state's entry, from a mapping or a Series, or from a list in state order.
+
+    A list may leave out the terminal states. `forms` says what would do, for a message.
+    """
+    if hasattr(spec, "to_list") and len(spec.shape) == 1:  # a pandas or polars Series
+        labels = list(getattr(spec, "index", range(len(spec))))
+        numbered = labels == list(range(len(spec)))
+        spec = spec.to_list() if numbered else dict(zip(labels, spec.to_list(), strict=True))
+    if isinstance(spec, Mapping):
+        entries = {world.state_index(name, where): entry for name, entry in spec.items()}
+        if len(entries) < len(spec):
+            raise InputError(f"{where}: one state is listed twice, under two spellings.")
+        return entries
+    spec = spec.tolist() if isinstance(spec, np.ndarray) else spec
+    if not isinstance(spec, list | tuple | range):
+        raise InputError(f"{where}: found {shown(spec)}; expected {forms}.")
+    acting = np.flatnonzero(~world.terminal).tolist()
+    if len(spec) not in (world.n_states, len(acting)):
+        raise InputError(
+            f"{where}: found {len(spec)} entries; the world has {world.n_states} states, "
+            f"{len(acting)} of them with an action to choose."
+        )
+    return dict(zip(acting, spec, strict=True) if len(spec) == len(acting) else enumerate(spec))
 
 
 def in_order_of(model: World, truth: World, sides: tuple[str, str] = ("model", "truth")) -> World:

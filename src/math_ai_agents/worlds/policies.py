@@ -7,7 +7,10 @@ import numpy as np
 
 from math_ai_agents.errors import InputError, nearest, shown
 from math_ai_agents.values import Floats, Ints, as_number, check_sums
+from math_ai_agents.worlds.matching import entries_by_state
 from math_ai_agents.worlds.world import World
+
+FORMS = "'optimal', 'uniform', a list of actions in state order, or a mapping from states to them"
 
 
 def uniform_policy(world: World) -> Floats:
@@ -31,10 +34,11 @@ def read_policy(world: World, spec: Any, where: str = "policy") -> Floats:
     """
     if isinstance(spec, str) and spec == "uniform":
         return uniform_policy(world)
-    policy = np.zeros(world.n_pairs)
-    entries = _entries_by_state(world, spec, where)
-    acting = np.flatnonzero(~world.terminal).tolist()
-    for state in acting:
+    if isinstance(spec, str):
+        hint = nearest(spec, ["optimal", "uniform"])
+        raise InputError(f"{where}: found {shown(spec)}; expected {FORMS}. {hint}")
+    policy, entries = np.zeros(world.n_pairs), entries_by_state(world, spec, where, FORMS)
+    for state in np.flatnonzero(~world.terminal).tolist():
         entry = entries.get(state)
         if entry is None and world.spent[state]:
             policy[world.first_pair[state]] = 1
@@ -65,32 +69,3 @@ def read_policy(world: World, spec: Any, where: str = "policy") -> Floats:
         lambda state: policy[world.first_pair[state] : world.first_pair[state + 1]],
     )
     return policy / sums[world.pair_state]
-
-
-def _entries_by_state(world: World, spec: Any, where: str) -> dict[int, Any]:
-    if hasattr(spec, "to_list") and len(spec.shape) == 1:  # a pandas or polars Series
-        labels = list(getattr(spec, "index", range(len(spec))))
-        numbered = labels == list(range(len(spec)))
-        spec = spec.to_list() if numbered else dict(zip(labels, spec.to_list(), strict=True))
-    if isinstance(spec, Mapping):
-        entries = {world.state_index(name, where): entry for name, entry in spec.items()}
-        if len(entries) < len(spec):
-            raise InputError(f"{where}: one state is listed twice, under two spellings.")
-        return entries
-    if isinstance(spec, np.ndarray):
-        spec = spec.tolist()
-    if not isinstance(spec, list | tuple):
-        hint = nearest(spec, ["optimal", "uniform"]) if isinstance(spec, str) else ""
-        raise InputError(
-            f"{where}: found {shown(spec)}; expected 'optimal', 'uniform', a list of actions in "
-            f"state order, or a mapping from states to actions. {hint}".strip()
-        )
-    if len(spec) == world.n_states:
-        return dict(enumerate(spec))
-    acting = np.flatnonzero(~world.terminal).tolist()
-    if len(spec) != len(acting):
-        raise InputError(
-            f"{where}: found {len(spec)} actions; the world has {world.n_states} states, "
-            f"{len(acting)} of them with an action to choose."
-        )
-    return dict(zip(acting, spec, strict=True))

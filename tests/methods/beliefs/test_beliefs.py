@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from math_ai_agents.chapters.ch11_belief_states.play import play_plans
+from math_ai_agents.chapters.ch11_belief_states.experiment import play_plans
 from math_ai_agents.methods.beliefs import (
     Pruner,
     bayes_filter,

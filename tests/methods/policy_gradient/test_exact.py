@@ -5,24 +5,24 @@ import pytest
 from scipy.special import softmax
 
 from math_ai_agents import load_world
-from math_ai_agents.chapters.ch10_policy_gradient.experiment import GradientTask
+from math_ai_agents.chapters.ch10_policy_gradient.experiment import GradientInputs, Study
 from math_ai_agents.methods.evaluation import policy_values
-from math_ai_agents.methods.policy_gradient.exact import settled_critics, true_gradient
-from math_ai_agents.worlds.features import read_features
+from math_ai_agents.methods.policy_gradient.exact import settled_critics
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def task_for(world, discount, max_steps, critic="position"):
+def task_for(world, discount, max_steps, critic="position", samples=40):
     world, rng = load_world(world), np.random.default_rng(0)
-    features = read_features(world, rng.normal(size=(world.n_states, 2)))
-    theta = rng.normal(size=(len(world.actions), 2)) / 2
-    return GradientTask(world, features, read_features(world, critic), theta, discount, max_steps)
+    given = {"features": rng.normal(size=(world.n_states, 2)), "critic_features": critic}
+    given |= {"theta": rng.normal(size=(len(world.actions), 2)) / 2, "max_steps": max_steps}
+    given |= {"world": world, "discount": discount, "samples": samples, "episodes": 1, "runs": 1}
+    return Study(GradientInputs.parse(given))
 
 
 def policy_of(task, theta):
-    world = task.world
-    preferences = (task.features.dense @ theta.T)[world.pair_state, world.pair_action]
+    world = task.inputs.world
+    preferences = (task.inputs.features.dense @ theta.T)[world.pair_state, world.pair_action]
     return np.concatenate(
         [softmax(row) for row in np.split(preferences, world.first_pair[1:-1]) if len(row)]
     )
@@ -36,10 +36,12 @@ def test_the_true_gradient_is_the_slope_of_the_value(world, discount):
     task = task_for(world, discount, 2_000)
 
     def value(theta):
-        return task.world.start @ policy_values(task.world, policy_of(task, theta), discount)
+        return task.inputs.world.start @ policy_values(
+            task.inputs.world, policy_of(task, theta), discount
+        )
 
     assert task.policy == pytest.approx(policy_of(task, task.theta))
-    start_value, gradient = true_gradient(task.world, task.features, task.policy, discount)
+    start_value, gradient = task.truth
     assert start_value == pytest.approx(value(task.theta)) == task.episodes.value
     for direction in np.random.default_rng(1).normal(size=(3, *task.theta.shape)) * 1e-5:
         slope = (value(task.theta + direction) - value(task.theta - direction)) / 2
@@ -48,7 +50,7 @@ def test_the_true_gradient_is_the_slope_of_the_value(world, discount):
 
 def all_paths(task, state, steps_left):
     """(probability, [(state, pair, reward, next state or None)]) for each episode from a state."""
-    world = task.world
+    world = task.inputs.world
     for outcome in np.flatnonzero(world.pair_state[world.outcome_pair] == state):
         pair, landing = world.outcome_pair[outcome], world.next_state[outcome]
         chance, ended = task.policy[pair] * world.probability[outcome], world.terminated[outcome]
@@ -59,10 +61,10 @@ def all_paths(task, state, steps_left):
 
 def test_every_estimator_against_a_list_of_all_episodes():
     """Short episodes, so that the cut, the critic's bias and the factor γᵗ all matter."""
-    task = task_for({"name": "asteroid-hop", "options": {"goal": 5}}, 0.7, 4)
-    world, x = task.world, task.features.dense
-    critics = settled_critics(world, task.critic_features, task.policy, 0.7, task.episodes)
-    baseline, critic = (task.critic_features.dense @ w for w in critics)
+    task = task_for({"name": "asteroid-hop", "options": {"goal": 5}}, 0.7, 4, samples=200_000)
+    world, x = task.inputs.world, task.inputs.features.dense
+    critics = settled_critics(world, task.inputs.critic_features, task.policy, 0.7, task.episodes)
+    baseline, critic = (task.inputs.critic_features.dense @ w for w in critics)
     chances, estimates, residuals = [], [], 0
     for chance, episode in all_paths(task, 0, 4):
         estimate = np.zeros((4, 2, 2))
@@ -71,15 +73,17 @@ def test_every_estimator_against_a_list_of_all_episodes():
             delta = reward + (0 if landing is None else 0.7 * critic[landing]) - critic[state]
             score = np.outer(np.eye(2)[pair % 2] - task.policy[2 * state : 2 * state + 2], x[state])
             surplus = ahead - baseline[state]
-            credits = 0.7**t * ahead, 0.7**t * surplus, 0.7**t * delta, surplus
-            estimate += np.multiply.outer(credits, score)
-            residuals += chance * np.outer([surplus, delta], task.critic_features.dense[state])
+            advantages = 0.7**t * ahead, 0.7**t * surplus, 0.7**t * delta, surplus
+            estimate += np.multiply.outer(advantages, score)
+            residuals += chance * np.outer(
+                [surplus, delta], task.inputs.critic_features.dense[state]
+            )
         chances.append(chance)
         estimates.append(estimate.reshape(4, 4))
     assert residuals == pytest.approx(0, abs=1e-12), "each critic's expected update is zero"
     means = np.average(estimates, axis=0, weights=chances)
     variances = np.average((estimates - means) ** 2, axis=0, weights=chances).sum(axis=1)
-    for found, mean, variance in zip(task.estimators(200_000, 0), means, variances, strict=True):
+    for found, mean, variance in zip(task.estimators, means, variances, strict=True):
         assert found.exact_mean == pytest.approx(mean, abs=1e-12)
         assert (
             np.linalg.norm(found.batch_means.mean(axis=0) - mean) < 4 * (variance / 200_000) ** 0.5
@@ -90,12 +94,12 @@ def test_every_estimator_against_a_list_of_all_episodes():
 
 def test_a_perfect_critic_is_unbiased():
     task = task_for("asteroid-hop", 0.9, 2_000, critic="one-hot")
-    gradient = true_gradient(task.world, task.features, task.policy, 0.9)[1].ravel()
-    for estimator in task.estimators(40, 0)[:3]:
+    gradient = task.truth[1].ravel()
+    for estimator in task.estimators[:3]:
         assert estimator.exact_mean == pytest.approx(gradient, abs=1e-12)
 
 
 def test_endless_rewards_have_no_gradient_but_an_idle_loop_does():
     for world, exists in (("grid-5x5", False), ("baird", True)):
         task = task_for(world, 1, 10)
-        assert (true_gradient(task.world, task.features, task.policy, 1) is not None) == exists
+        assert (task.truth is not None) == exists

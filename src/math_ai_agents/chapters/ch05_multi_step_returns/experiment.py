@@ -1,108 +1,108 @@
-"""A grid of look-aheads and step sizes, and the two batch learners, all on the same episodes."""
+"""Chapter 5's inputs, and its grid of runs scored: the best settings, and each error's parts."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.random import Generator
+from pydantic import Field, model_validator
 
-from math_ai_agents.compiled import compiled, stop_if_interrupted
-from math_ai_agents.experiments.bands import log_checkpoints
-from math_ai_agents.experiments.prediction import PredictionTask
-from math_ai_agents.experiments.runs import many_runs
-from math_ai_agents.methods.batch import batch_monte_carlo, batch_td
-from math_ai_agents.methods.multi_step import (
-    first_visit_monte_carlo,
-    n_step_td,
-    offline_lambda_return,
-    td_lambda,
-    true_online_td_lambda,
+from math_ai_agents.chapters.ch05_multi_step_returns.grid import (
+    EVERY_VISIT,
+    FIRST_VISIT,
+    METHODS,
+    Grid,
+    Method,
+    try_grid,
 )
+from math_ai_agents.chapters.common.world_inputs import PredictionInputs
+from math_ai_agents.errors import InputError, check_limit
+from math_ai_agents.experiments.bands import log_checkpoints
+from math_ai_agents.experiments.limits import MAX_TOTAL_STEPS
+from math_ai_agents.experiments.prediction import PredictionTask
+from math_ai_agents.experiments.runs import many_runs, stacked
+from math_ai_agents.methods.batch import batch_monte_carlo, batch_td
+from math_ai_agents.methods.multi_step.target_moments import lambda_moments, n_step_moments
+from math_ai_agents.reports.inputs import ONE_OR_MORE, Runs, Seed, Slider
 from math_ai_agents.values import Bools, Floats, Ints
-from math_ai_agents.worlds.experience import Experience
-from math_ai_agents.worlds.sampler import UNLIMITED, joined
+from math_ai_agents.worlds.experience import Experience, part_of
+from math_ai_agents.worlds.sampler import joined
 
-Method = Literal["n-step", "td-lambda", "true-online", "lambda-return"]
-METHODS = get_args(Method)
+ALPHAS = [0.005, 0.01, 0.02, 0.03, *(k / 20 for k in range(1, 21))]
 BATCH_CHECKPOINTS = 7
-EVERY_VISIT, FIRST_VISIT = np.inf, -1.0  # the look-aheads that stand for Monte Carlo
+MAX_RUN_STEPS = 10_000_000
+MAX_KEPT = 50_000_000
+BLOWN_UP = 10  # times the largest true value, starting value, reward or spread of returns
+
+StepSize = Annotated[float, Field(gt=0, le=1)]
 
 
-class Grid(NamedTuple):
-    """What to try."""
+class MultiStepInputs(PredictionInputs):
+    method: Method = Field(
+        "n-step", description="The learner. Monte Carlo is always run beside it."
+    )
+    n: Annotated[list[Annotated[int, Field(ge=1, le=10_000)]], ONE_OR_MORE] = Field(
+        [2**power for power in range(10)],
+        min_length=1,
+        max_length=20,
+        description="For `n-step`: how many real rewards a target holds.",
+    )
+    lambdas: Annotated[list[Annotated[float, Field(ge=0, le=1)]], ONE_OR_MORE] = Field(
+        [0, 0.4, 0.8, 0.9, 0.95, 0.975, 0.99, 1],
+        min_length=1,
+        max_length=20,
+        description="For the other methods: λ, the weight that each further step keeps.",
+    )
+    alphas: Annotated[list[StepSize], ONE_OR_MORE] = Field(
+        ALPHAS, min_length=1, max_length=100, description="The step sizes to try."
+    )
+    alpha: Annotated[StepSize, Slider(0.01, 1, log=True)] = Field(
+        0.1, description="The step size at which the error is split. It is tried as well."
+    )
+    episodes: Annotated[int, Slider(1, 50, log=True)] = Field(
+        10, ge=1, le=10**6, description="Episodes in each run. The error is read after every one."
+    )
+    initial_value: Annotated[float, Slider(-2, 2, 0.25)] = Field(
+        0, ge=-1e12, le=1e12, description="What every value starts at."
+    )
+    runs: Runs = 100
+    seed: Seed = 0
 
-    method: int  # a position in METHODS
-    lookaheads: Floats  # each n, or each λ
-    alphas: Floats
-    kept: int  # the position of the step size whose final values are kept
-    discount: float
+    @model_validator(mode="after")
+    def _lambdas_are_used(self) -> Self:
+        if self.method == "n-step" and "lambdas" in self.model_fields_set:
+            raise InputError("lambdas: n-step has no λ. Set `method` too, such as td-lambda.")
+        return self
+
+    @property
+    def lookaheads(self) -> list[Any]:
+        return sorted(self.n if self.method == "n-step" else self.lambdas)
+
+    @property
+    def step_sizes(self) -> list[float]:
+        return sorted({*self.alphas, self.alpha})
 
 
-@dataclass(frozen=True)
-class GridRuns:
-    """Errors are root mean squares over the states that the policy can visit."""
-
-    error: Floats  # [run, look-ahead, step size], averaged over the ends of all episodes
-    final: Floats  # [run, look-ahead, visited state] -> the signed error after the last episode
-    first_visit: Floats  # [run, step size] -> the error of first-visit Monte Carlo
-    checkpoints: Ints  # the checkpoints of the batch learners
-    batch_td: Floats  # [run, checkpoint]
-    batch_monte_carlo: Floats
-
-
-@compiled
-def _learn(values: Floats, episode: Experience, grid: Grid, lookahead: float, alpha: float) -> None:
-    if lookahead == FIRST_VISIT:
-        first_visit_monte_carlo(values, episode, alpha, grid.discount)
-    elif grid.method == 0 or lookahead == EVERY_VISIT:
-        n_step_td(values, episode, int(min(lookahead, UNLIMITED)), alpha, grid.discount)
-    elif grid.method == 1:
-        td_lambda(values, episode, lookahead, alpha, grid.discount)
-    elif grid.method == 2:
-        true_online_td_lambda(values, episode, lookahead, alpha, grid.discount)
-    else:
-        offline_lambda_return(values, episode, lookahead, alpha, grid.discount)
-
-
-@compiled
-def _try_grid(
-    steps: Experience,
-    ends: Ints,
-    grid: Grid,
-    start: Floats,
-    truth: Floats,
-    unmet: tuple[int, float],
-) -> tuple[Floats, Floats]:
-    """One run. `truth`, the true values, is not given to a learner.
-
-    `unmet` is the number of scored states that these tables leave out, and their squared error.
-    """
-    scored = len(truth) + unmet[0]
-    error = np.zeros((len(grid.lookaheads), len(grid.alphas)))
-    final = np.empty((len(grid.lookaheads), len(truth)))
-    for row, lookahead in enumerate(grid.lookaheads):
-        for column, alpha in enumerate(grid.alphas):
-            values, first = start.copy(), 0
-            for end in ends:
-                stop_if_interrupted()
-                episode = Experience(
-                    steps.state[first:end],
-                    steps.action[first:end],
-                    steps.reward[first:end],
-                    steps.next_state[first:end],
-                    steps.terminated[first:end],
-                    steps.truncated[first:end],
-                )
-                _learn(values, episode, grid, lookahead, alpha)
-                first, squares = end, unmet[1]
-                for state, true in enumerate(truth):
-                    squares += (values[state] - true) ** 2
-                error[row, column] += np.sqrt(squares / scored) / len(ends)
-            if column == grid.kept:
-                for state, true in enumerate(truth):
-                    final[row, state] = values[state] - true
-    return error, final
+def _check_work(inputs: MultiStepInputs, task: PredictionTask) -> None:
+    world, rows, columns = task.world, len(inputs.lookaheads) + 1, len(inputs.step_sizes)
+    advice = (
+        f"An episode here lasts {task.episode_length:,.1f} steps on average. Ask for fewer "
+        "episodes, runs or settings."
+    )
+    steps = inputs.episodes * task.episode_length
+    check_limit("Steps in one run", steps, MAX_RUN_STEPS, advice)
+    per_step = 1.0
+    if inputs.method in ("td-lambda", "true-online"):
+        # A trace fades to nothing in about 40 / (1 − γλ) steps.
+        lifetime = 40 / np.maximum(1 - task.discount * np.array(inputs.lookaheads), 1e-9)
+        per_step = np.minimum(lifetime, min(task.visited.sum(), task.episode_length)).mean()
+    per_episode = task.episode_length * per_step + min(task.visited.sum(), steps)
+    updates = inputs.runs * inputs.episodes * rows * columns * per_episode
+    check_limit("Updates over the whole grid", updates, MAX_TOTAL_STEPS, advice)
+    kept = inputs.runs * rows * (columns + task.visited.sum())
+    check_limit("Errors to keep over all runs", kept, MAX_KEPT, "Lower runs.")
+    if inputs.method == "n-step":
+        work = max(inputs.n) * len(world.probability)
+        check_limit("The largest n × the world's outcomes", work, 2e9, "Lower n.")
 
 
 def _renumbered(steps: Experience, scored: Ints, n_states: int) -> tuple[Experience, Bools]:
@@ -117,41 +117,14 @@ def _renumbered(steps: Experience, scored: Ints, n_states: int) -> tuple[Experie
     return steps, met[scored]
 
 
-def grid_runs(
-    task: PredictionTask,
-    method: Method,
-    lookaheads: Sequence[float],
-    alphas: Sequence[float],
-    kept_alpha: float,
-    start: Floats,
-    episodes: int,
-    runs: int,
-    seed: int,
-) -> GridRuns:
-    """Each look-ahead, and then Monte Carlo, at each step size, from the values `start`."""
-    rows, columns = np.array([*lookaheads, EVERY_VISIT, FIRST_VISIT]), np.array(alphas, float)
-    grid = Grid(METHODS.index(method), rows, columns, alphas.index(kept_alpha), task.discount)
-    scored, checkpoints = np.flatnonzero(task.visited), log_checkpoints(episodes, BATCH_CHECKPOINTS)
-    first_error = (start - task.true_values)[scored]
+def held_out(errors: Floats) -> Floats:
+    """Each of `errors[run, ..., step size]` at the step size that is best on the other runs.
 
-    def run(rng: Generator) -> tuple[Floats, ...]:
-        steps, met = _renumbered(joined(task.play(rng, episodes=episodes)), scored, len(start))
-        table, truth = start[scored[met]], task.true_values[scored[met]]
-        unmet = len(scored) - len(table), float(np.sum(first_error[~met] ** 2))
-        ends = np.flatnonzero(steps.terminated | steps.truncated) + 1
-        batches = [
-            Experience._make(column[:end] for column in steps) for end in ends[checkpoints - 1]
-        ]
-        settled = np.array(
-            [[f(table, b, task.discount) for b in batches] for f in (batch_td, batch_monte_carlo)]
-        )
-        batch_errors = np.sqrt((np.sum((settled - truth) ** 2, axis=-1) + unmet[1]) / len(scored))
-        final = np.tile(first_error, (len(rows), 1))
-        error, final[:, met] = _try_grid(steps, ends, grid, table, truth, unmet)
-        return error, final, *batch_errors
-
-    error, final, td, monte_carlo = map(np.array, zip(*many_runs(run, runs, seed), strict=True))
-    return GridRuns(error[:, :-1], final[:, :-1], error[:, -1], checkpoints, td, monte_carlo)
+    A step size scored on the runs that chose it would look better than it is.
+    """
+    others = errors.sum(axis=0) - errors if len(errors) > 1 else errors
+    chosen = np.nan_to_num(others, nan=np.inf).argmin(axis=-1, keepdims=True)
+    return np.take_along_axis(errors, chosen, axis=-1)[..., 0]
 
 
 def bias_and_variance(errors: Floats) -> tuple[Floats, Floats]:
@@ -162,3 +135,77 @@ def bias_and_variance(errors: Floats) -> tuple[Floats, Floats]:
     variance = errors.var(axis=0, ddof=1).mean(axis=-1)
     squared_bias = (errors.mean(axis=0) ** 2).mean(axis=-1) - variance / len(errors)
     return np.maximum(squared_bias, 0), variance
+
+
+class Study:
+    """There is a row for each look-ahead, and a last one for Monte Carlo.
+
+    An error is a root mean square over the states that the policy can visit. Those of the grid
+    are averaged over the ends of all episodes.
+    """
+
+    def __init__(self, inputs: MultiStepInputs) -> None:
+        self.inputs, self.task = inputs, inputs.task()
+        _check_work(inputs, self.task)
+        self.symbol = "n" if inputs.method == "n-step" else "λ"
+        self.names = [*(f"{self.symbol} = {each:g}" for each in inputs.lookaheads), "Monte Carlo"]
+        self.start = np.where(inputs.world.terminal, 0.0, inputs.initial_value)
+        self.first_error = (self.start - self.task.true_values)[self.task.visited]
+        self.starting_error = float(np.sqrt(np.mean(self.first_error**2)))
+        self.targets = self._targets()
+        self.checkpoints = log_checkpoints(inputs.episodes, BATCH_CHECKPOINTS)
+        kept, sizes = inputs.step_sizes.index(inputs.alpha), np.array(inputs.step_sizes, float)
+        rows = np.array([*inputs.lookaheads, EVERY_VISIT, FIRST_VISIT])
+        self.grid = Grid(METHODS.index(inputs.method), rows, sizes, kept, inputs.discount)
+        runs = many_runs(self._run, inputs.runs, inputs.seed)
+        errors, final, self.batch_td, self.batch_monte_carlo = stacked(runs)
+        self.errors, self.first_visit = self._sound(errors[:, :-1]), errors[:, -1]
+        self.tuned = held_out(self.errors)  # [run, row] -> the error at the row's best step size
+        self.best = int(np.nanargmin(self.tuned.mean(axis=0)))
+        best_columns = np.nan_to_num(self.errors.mean(axis=0), nan=np.inf).argmin(axis=1)
+        self.alphas = np.where(np.isnan(self.tuned[0]), np.nan, sizes[best_columns])  # [row]
+        blown = np.isnan(self.errors[0, :, kept, None])
+        self.split = None  # [row] -> the squared bias and variance of the last values, at `alpha`
+        if inputs.runs > 1:
+            self.split = bias_and_variance(np.where(blown, np.nan, final[:, :-1]))
+
+    def _run(self, rng: Generator) -> tuple[Floats, ...]:
+        """`try_grid`'s two results, and each batch learner's error at the checkpoints."""
+        task, scored = self.task, np.flatnonzero(self.task.visited)
+        steps = joined(task.play(rng, episodes=self.inputs.episodes))
+        steps, met = _renumbered(steps, scored, len(self.start))
+        table, truth = self.start[scored[met]], task.true_values[scored[met]]
+        unmet = len(scored) - len(table), float(np.sum(self.first_error[~met] ** 2))
+        ends = np.flatnonzero(steps.terminated | steps.truncated) + 1
+        batches = [part_of(steps, slice(end)) for end in ends[self.checkpoints - 1]]
+        settled = np.array(
+            [[f(table, b, task.discount) for b in batches] for f in (batch_td, batch_monte_carlo)]
+        )
+        batch_errors = np.sqrt((np.sum((settled - truth) ** 2, axis=-1) + unmet[1]) / len(scored))
+        final = np.tile(self.first_error, (len(self.grid.lookaheads), 1))
+        error, final[:, met] = try_grid(steps, ends, self.grid, table, truth, unmet)
+        return error, final, *batch_errors
+
+    def _sound(self, errors: Floats) -> Floats:
+        """The errors by [run, row, step size], with NaN in every run where any run blew up."""
+        task, world = self.task, self.task.world
+        taken = (task.policy > 0) & task.visited[world.pair_state]
+        paid = world.reward[taken[world.outcome_pair]]
+        # Where a whole return's variance is infinite, that of a cut episode is about this.
+        variance = np.nan_to_num(self.targets[1][-1], posinf=task.episode_length * np.max(paid**2))
+        sizes = (task.largest_value, self.start, paid, np.sqrt(variance))
+        sound = errors <= BLOWN_UP * max(np.abs(each).max() for each in sizes)
+        sound[:, -1] = True  # Monte Carlo only ever moves towards returns that really happened
+        return np.where(sound.all(axis=0), errors, np.nan)
+
+    def _targets(self) -> tuple[Floats, Floats]:
+        """[row] -> the exact squared bias and variance of a target read from the starting table."""
+        task, lookaheads = self.task, self.inputs.lookaheads
+        fixed = task.world, task.policy, task.discount, self.start
+        if self.inputs.method == "n-step":
+            moments = list(n_step_moments(*fixed, lookaheads))
+        else:
+            moments = [lambda_moments(*fixed, lam) for lam in lookaheads]
+        mean, variance = np.swapaxes([*moments, lambda_moments(*fixed, 1.0)], 0, 1)
+        squared_bias = (mean - task.true_values) ** 2
+        return squared_bias[:, task.visited].mean(axis=1), variance[:, task.visited].mean(axis=1)

@@ -4,155 +4,78 @@ Four control learners play the same world. Each final table is then turned into 
 greedy and one still exploring, and both are valued exactly.
 """
 
-from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from math_ai_agents.chapters.ch06_td_control.experiment import (
-    ControlRuns,
-    Learner,
-    bin_ends,
-    control_runs,
+    ControlInputs,
+    LearnerRuns,
+    check_work,
 )
 from math_ai_agents.chapters.common.usual_actions import usual_actions_grid
-from math_ai_agents.chapters.common.world_inputs import MaxSteps, WorldInputs
-from math_ai_agents.errors import check_limit
-from math_ai_agents.experiments.bands import Band, mean_band
-from math_ai_agents.experiments.limits import MAX_TOTAL_STEPS, check_reward_scale
+from math_ai_agents.experiments.bands import mean_band
+from math_ai_agents.experiments.limits import check_reward_scale
 from math_ai_agents.experiments.policy_scores import (
-    MAX_SCORED,
     NO_VALUE,
     best_epsilon_greedy_value,
+    median_value,
     optimal_share,
-    typical_length,
     usual_pairs,
     value_band,
     value_tolerance,
     worth,
 )
-from math_ai_agents.methods.control import Settings
 from math_ai_agents.panels import Panel, Plot, Rule, estimate
 from math_ai_agents.reports.findings import Chapter, Findings, Gaps, Skill, Table
-from math_ai_agents.reports.inputs import ONE_OR_MORE, Runs, Seed, Slider
 from math_ai_agents.reports.wording import counted
 from math_ai_agents.solver import Solution, solve
 from math_ai_agents.values import Floats
+from math_ai_agents.worlds.world import World
 
-NAMES: dict[Learner, str] = {
-    "sarsa": "SARSA",
-    "q-learning": "Q-learning",
-    "expected-sarsa": "Expected SARSA",
-    "double-q-learning": "Double Q-learning",
-}
-VALUES = ("earned", "exploring_value", "greedy_value", "believed_value")
+Results = list[LearnerRuns]
+FIELDS = ("learner", "earned", "exploring_value", "greedy_value", "believed_value")
 
 
-class ControlInputs(WorldInputs):
-    learners: Annotated[list[Learner], ONE_OR_MORE] = Field(
-        list(NAMES), min_length=1, max_length=4, description="The learners to compare."
-    )
-    epsilon: Annotated[float, Slider(0.001, 1, log=True)] = Field(
-        0.1, ge=0, le=1, description="ε: the share of actions chosen at random, among all."
-    )
-    alpha: Annotated[float, Slider(0.01, 1, log=True)] = Field(
-        0.1, gt=0, le=1, description="α: the step size, which stays constant."
-    )
-    episodes: Annotated[int, Slider(10, 1_000, log=True)] = Field(
-        500, ge=1, le=10**8, description="Episodes in each run."
-    )
-    max_steps: MaxSteps = 1_000
-    initial_value: float = Field(
-        0, ge=-1e12, le=1e12, description="What every action value starts at."
-    )
-    runs: Runs = 100
-    seed: Seed = 0
-
-
-def _check_work(inputs: ControlInputs, solution: Solution) -> None:
-    world, tables = inputs.world, inputs.runs * len(inputs.learners)
-    kept = tables * (world.n_pairs + len(bin_ends(inputs.episodes)))
-    check_limit("Values to keep over all runs", kept, MAX_SCORED, "Lower runs.")
-    length = typical_length(solution, inputs.max_steps)
-    advice = (
-        f"An episode here may last about {length:,.0f} steps. Lower episodes, runs or max_steps."
-    )
-    check_limit("Steps over all runs", tables * inputs.episodes * length, MAX_TOTAL_STEPS, advice)
-
-
-@dataclass(frozen=True)
-class Result:
-    """One learner's runs, beside the optimum."""
-
-    learner: Learner
-    runs: ControlRuns
-    solution: Solution
-
-    @property
-    def name(self) -> str:
-        return NAMES[self.learner]
-
-    @property
-    def colour(self) -> int:
-        return list(NAMES).index(self.learner)
-
-    @property
-    def earned(self) -> Band:
-        return mean_band(self.runs.late(self.runs.earned))
-
-    @property
-    def greedy(self) -> Band:
-        return value_band(self.runs.greedy.value)
-
-    @property
-    def exploring(self) -> Band:
-        return value_band(self.runs.exploring.value)
-
-
-def _record(result: Result) -> dict[str, Any]:
-    runs = result.runs
+def _record(result: LearnerRuns, solution: Solution) -> dict[str, Any]:
     bands = {
         "earned": result.earned,
-        "exploring_value": result.exploring,
-        "greedy_value": result.greedy,
-        "believed_value": value_band(runs.believed),
-        "bad_opening_share": mean_band(runs.late(runs.bad_openings)),
+        "exploring_value": value_band(result.exploring),
+        "greedy_value": value_band(result.greedy),
+        "believed_value": value_band(result.believed),
+        "bad_opening_share": result.late(result.bad_openings),
     }
-    ranges = {name: [b.lower, b.upper] for name, b in bands.items() if b.lower is not None}
     return {
         "learner": result.learner,
         **{name: band.centre for name, band in bands.items()},
-        "optimal_share": optimal_share(result.solution, runs.greedy.value),
-        "loop_share": runs.greedy.loops.mean(),
-        "cut_share": runs.cut_share,
-        "ranges": ranges,
+        "optimal_share": optimal_share(solution, result.greedy),
+        "loop_share": result.loops.mean(),
+        "cut_share": result.cut_share,
+        "ranges": {name: band.limits for name, band in bands.items() if band.limits},
     }
 
 
-def _usual_actions(result: Result) -> list[list[Any]]:
-    world = result.solution.world
+def _usual_actions(world: World, tables: Floats) -> list[list[Any]]:
     actions: list[list[Any]] = [[] for _ in world.states]
-    for pair in np.flatnonzero(usual_pairs(world, result.runs.q)):
+    for pair in np.flatnonzero(usual_pairs(world, tables)):
         actions[world.pair_state[pair]].append(world.actions[world.pair_action[pair]])
     return actions
 
 
-def _on_greedy_policies(results: list[Result], inputs: ControlInputs) -> str:
-    solution = results[0].solution
-    top = max(result.greedy.centre for result in results)
-    leaders = [r.name for r in results if r.greedy.centre >= top - value_tolerance(solution)]
+def _on_greedy_policies(results: Results, solution: Solution, top: float) -> str:
+    level = top - value_tolerance(solution)
+    leaders = [result.name for result in results if median_value(result.greedy) >= level]
     whose = f"the best greedy policy, from {' and '.join(leaders)},"
     if len(leaders) == len(results):
         whose = "each learner's greedy policy" if len(results) > 1 else "the greedy policy"
-    run = "the median run" if inputs.runs > 1 else "this one run"
+    run = "the median run" if len(results[0].q) > 1 else "this one run"
     return f"The optimum is {solution.start_value:.4g}. In {run}, {whose} {worth(top)}."
 
 
-def _on_earnings(results: list[Result], inputs: ControlInputs) -> str:
+def _on_earnings(results: Results, inputs: ControlInputs) -> str:
     richest = max(results, key=lambda result: result.earned.centre)
     text = (
-        f"From episode {inputs.episodes - richest.runs.late_episodes + 1:,} on, {richest.name} "
+        f"From episode {inputs.episodes - richest.late_sizes.sum() + 1:,} on, {richest.name} "
         f"earned {richest.earned.centre:.4g} an episode"
     )
     others = [result for result in results if result is not richest]
@@ -165,32 +88,27 @@ def _on_earnings(results: list[Result], inputs: ControlInputs) -> str:
     return f"{text}, clearly the most."
 
 
-def _on_exploring(results: list[Result], best: float, inputs: ControlInputs) -> str:
-    if inputs.epsilon == 0:
+def _on_exploring(results: Results, solution: Solution, epsilon: float, best: float) -> str:
+    if epsilon == 0:
         return "With ε at 0 nothing is explored on purpose, and the two policies are the same."
-    top = max(results, key=lambda result: result.exploring.centre)
-    low = min(results, key=lambda result: result.exploring.centre)
+    value = {result.name: median_value(result.exploring) for result in results}
+    top, low = max(value, key=value.__getitem__), min(value, key=value.__getitem__)
     text = (
-        f"If ε stays at {inputs.epsilon:g}, the best possible policy {worth(best)}, and "
-        f"{top.name}'s {worth(top.exploring.centre)}."
+        f"If ε stays at {epsilon:g}, the best possible policy {worth(best)}, and {top}'s "
+        f"{worth(value[top])}."
     )
-    level = low.exploring.centre >= top.exploring.centre - value_tolerance(top.solution)
-    if level or worth(low.exploring.centre) == worth(top.exploring.centre):
+    level = value[low] >= value[top] - value_tolerance(solution)
+    if level or worth(value[low]) == worth(value[top]):
         return text
-    return f"{text} The worst, {low.name}'s, {worth(low.exploring.centre)}."
+    return f"{text} The worst, {low}'s, {worth(value[low])}."
 
 
-def _on_beliefs(results: list[Result]) -> str:
+def _on_beliefs(results: Results, solution: Solution) -> str:
     """A table that promises more than the optimum is wrong, whatever policy it is meant for."""
-    solution = results[0].solution
     # Less than this would not show in the three digits that are printed.
     ceiling = solution.start_value + value_tolerance(solution) + 0.01 * abs(solution.start_value)
-    beliefs = [(result.name, mean_band(result.runs.believed)) for result in results]
-    high = [
-        f"{name} {band.centre:.3g}"
-        for name, band in beliefs
-        if band.lower is not None and band.lower > ceiling
-    ]
+    beliefs = [(result.name, mean_band(result.believed)) for result in results]
+    high = [f"{name} {band.centre:.3g}" for name, band in beliefs if band.above(ceiling)]
     if not high:
         return ""
     return (
@@ -199,12 +117,12 @@ def _on_beliefs(results: list[Result]) -> str:
     )
 
 
-def _on_loops(results: list[Result], inputs: ControlInputs) -> str:
+def _on_loops(results: Results, inputs: ControlInputs) -> str:
     def shares(found: dict[str, float]) -> str:
         return ", ".join(f"{name} {100 * share:.3g}%" for name, share in found.items())
 
-    loops = {r.name: r.runs.greedy.loops.mean() for r in results if r.runs.greedy.loops.any()}
-    cuts = {r.name: r.runs.cut_share for r in results if r.runs.cut_share >= 0.01}
+    loops = {r.name: r.loops.mean() for r in results if r.loops.any()}
+    cuts = {r.name: r.cut_share for r in results if r.cut_share >= 0.01}
     sentences = []
     if loops and inputs.world.terminated.any():
         sentences.append(f"The greedy policy can loop for ever in some runs: {shares(loops)}.")
@@ -223,27 +141,27 @@ def _view(values: Floats) -> tuple[float, float] | None:
     return (finite.min() - margin, finite.max() + margin) if margin else None
 
 
-def _earnings_panel(results: list[Result], best: float) -> Plot:
-    ends = results[0].runs.checkpoints
-    bands = [mean_band(result.runs.earned) for result in results]
+def _earnings_panel(results: Results, best: float) -> Plot:
+    ends = results[0].checkpoints
+    bands = [mean_band(result.returns) for result in results]
     # The first episodes can be so bad that they would flatten everything after them.
     shown = [np.append(band.centre[len(ends) // 20 :], band.centre.max()) for band in bands]
     return Plot(
         "Earned while learning",
         "episodes",
         "return of an episode (reward units)",
-        [estimate(r.name, ends, b, colour=r.colour) for r, b in zip(results, bands, strict=True)],
+        [estimate(r.name, ends, b, colour=r.number) for r, b in zip(results, bands, strict=True)],
         [Rule("best ε-greedy policy", best, kind="exact")] if np.isfinite(best) else [],
         y_range=_view(np.append(shown, best)),
     )
 
 
-def _worth_panel(results: list[Result]) -> Plot:
-    optimum = results[0].solution.start_value
+def _worth_panel(results: Results, solution: Solution) -> Plot:
+    optimum = solution.start_value
     samples = {
-        "greedy policy": [result.runs.greedy.value for result in results],
-        "ε-greedy policy": [result.runs.exploring.value for result in results],
-        "what the table says": [result.runs.believed for result in results],
+        "greedy policy": [result.greedy for result in results],
+        "ε-greedy policy": [result.exploring for result in results],
+        "what the table says": [result.believed for result in results],
     }
     values = np.array(list(samples.values())).T  # [run, learner, kind of value]
     band = value_band(values)
@@ -267,50 +185,42 @@ def _worth_panel(results: list[Result]) -> Plot:
     )
 
 
-def _panels(results: list[Result], best: float) -> list[Panel]:
-    world = results[0].solution.world
-    panels: list[Panel] = [_earnings_panel(results, best), _worth_panel(results)]
-    if world.layout is None:
-        curves = [
-            estimate(
-                r.name, r.runs.checkpoints, mean_band(100 * r.runs.bad_openings), colour=r.colour
-            )
-            for r in results
-        ]
-        title = "Episodes that open with a wrong action"
-        return [
-            *panels,
-            Plot(title, "episodes", "share of episodes (%)", curves, y_range=(0, None)),
-        ]
-    return [*panels, *(usual_actions_grid(world, r.name, r.runs.q) for r in results)]
+def _panels(results: Results, solution: Solution, best: float) -> list[Panel]:
+    panels: list[Panel] = [_earnings_panel(results, best), _worth_panel(results, solution)]
+    if solution.world.layout is not None:
+        return [*panels, *(usual_actions_grid(solution.world, r.name, r.q) for r in results)]
+    curves = [
+        estimate(r.name, r.checkpoints, mean_band(100 * r.bad_openings), colour=r.number)
+        for r in results
+    ]
+    title = "Episodes that open with a wrong action"
+    return [*panels, Plot(title, "episodes", "share of episodes (%)", curves, y_range=(0, None))]
 
 
 def evaluate(inputs: ControlInputs) -> Findings:
-    check_reward_scale(inputs.world)
-    solution = solve(inputs.world, inputs.discount).sharpened
-    _check_work(inputs, solution)
-    settings = Settings(inputs.alpha, inputs.epsilon, inputs.discount, inputs.max_steps)
-    plan = (settings, inputs.episodes, inputs.runs, inputs.seed, inputs.initial_value)
-    results = [
-        Result(learner, control_runs(solution, learner, *plan), solution)
-        for learner in inputs.learners
-    ]
+    check_reward_scale(world := inputs.world)
+    solution = solve(world, inputs.discount).sharpened
+    check_work(inputs, solution)
+    results = [LearnerRuns(inputs, solution, learner) for learner in inputs.learners]
+    top = max(median_value(result.greedy) for result in results)
     best = best_epsilon_greedy_value(solution, inputs.discount, inputs.epsilon)
-    actions = {f"{r.learner.replace('-', '_')}_actions": _usual_actions(r) for r in results}
+    actions = {
+        f"{r.learner.replace('-', '_')}_actions": _usual_actions(world, r.q) for r in results
+    }
     return Findings(
         quantities={
             "optimal_value": solution.start_value,
             "best_epsilon_greedy_value": Gaps(best, NO_VALUE),
-            "best_learned_value": Gaps(max(r.greedy.centre for r in results), NO_VALUE),
+            "best_learned_value": Gaps(top, NO_VALUE),
             "most_earned": max(result.earned.centre for result in results),
-            "learners": Gaps([_record(result) for result in results], NO_VALUE),
-            "states": inputs.world.states,
+            "learners": Gaps([_record(result, solution) for result in results], NO_VALUE),
+            "states": world.states,
             **actions,
         },
         interpretation=[
-            f"{_on_greedy_policies(results, inputs)} {_on_earnings(results, inputs)}",
-            _on_exploring(results, best, inputs),
-            _on_beliefs(results),
+            f"{_on_greedy_policies(results, solution, top)} {_on_earnings(results, inputs)}",
+            _on_exploring(results, solution, inputs.epsilon, best),
+            _on_beliefs(results, solution),
             _on_loops(results, inputs),
         ],
         assumptions=[
@@ -319,7 +229,7 @@ def evaluate(inputs: ControlInputs) -> Findings:
             "`earned` is a mean over runs. The three values are medians over runs: each run's "
             "policies are valued exactly, and `believed_value` is its table's best at the start.",
             "The listed actions are those that are greedy in the most runs.",
-            *inputs.world.notes,
+            *world.notes,
         ],
         limitations=[
             "A median hides the bad runs. `ranges`, in the JSON, has the middle 90% of each value, "
@@ -327,11 +237,9 @@ def evaluate(inputs: ControlInputs) -> Findings:
             "The ranking holds for these settings. Another α, ε or number of episodes may reverse "
             "it.",
         ],
-        panels=_panels(results, best),
+        panels=_panels(results, solution, best),
         tables=[
-            Table(
-                ["learners"], digits=4, fields=("learner", *VALUES, "optimal_share", "loop_share")
-            ),
+            Table(["learners"], digits=4, fields=(*FIELDS, "optimal_share", "loop_share")),
             Table(["states", *actions]),
         ],
     )

@@ -4,28 +4,25 @@ Rules for exploring are run on arms, or in a world with states, and each choice 
 exact gap to the best one. On arms the regret is set beside the Lai–Robbins rate.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self
+from typing import Any
 
 import numpy as np
-from pydantic import Field, model_validator
 
-from math_ai_agents.chapters.ch07_exploration import wording
 from math_ai_agents.chapters.ch07_exploration.experiment import (
-    TESTBED_ARMS,
-    Explorers,
-    Ledger,
+    Arms,
+    ExplorationInputs,
+    Ledgers,
     against_totals,
     bandit_runs,
     best_totals,
+    check_world_work,
     step_marks,
     world_runs,
 )
-from math_ai_agents.errors import InputError, check_limit, nearest, shown
-from math_ai_agents.experiments.bands import mean_band
+from math_ai_agents.errors import check_limit
+from math_ai_agents.experiments.bands import mean_band, spread_band
 from math_ai_agents.experiments.limits import check_reward_scale
-from math_ai_agents.interval import AtLeast, AtMost
+from math_ai_agents.interval import AtLeast, AtMost, numeral
 from math_ai_agents.methods.bandits import (
     EPSILON_GREEDY,
     THOMPSON,
@@ -34,113 +31,166 @@ from math_ai_agents.methods.bandits import (
     divergences,
     lai_robbins,
 )
-from math_ai_agents.methods.optimism import BACKUPS, value_ceiling
+from math_ai_agents.methods.optimism import value_ceiling
+from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate
 from math_ai_agents.reports.findings import Chapter, Findings, Gaps, Skill, Table, Unknown
-from math_ai_agents.reports.inputs import Inputs, Runs, Seed, Slider, WorldInput, reader
+from math_ai_agents.reports.wording import counted
 from math_ai_agents.solver import solve
-from math_ai_agents.values import Floats, Label, as_array, as_label, as_number
+from math_ai_agents.values import Floats
 from math_ai_agents.worlds.world import World
 
-MAX_ARMS = 10_000
 MAX_ARM_WORK = 3e9  # runs × steps × arms
-MAX_WORLD_WORK = 5e9
-MAX_EXACT_WORK = 1e10  # steps × outcomes
-ARM_SETTINGS = ("arms", "noise", "ucb_c")
-WORLD_SETTINGS = ("world", "discount", "alpha", "tries", "optimistic_value")
 NO_INTERVAL = (
     "An interval needs runs that differ, and `at_most` needs a limit on one run's regret, which "
     "the testbed and an endless world lack."
 )
 
 
-@dataclass(frozen=True)
-class Arms:
-    """The testbed has no `means`: each run draws its own."""
-
-    names: list[Label]
-    means: Floats | None
-
-
-def _read_arms(value: Any, where: str) -> Arms:
-    if isinstance(value, str):
-        if value != "testbed":
-            raise InputError(
-                f"{where}: found {shown(value)}; expected a list of means such as [0.9, 0.8], a "
-                f"mapping from names to means, or 'testbed'. {nearest(value, ['testbed'])}"
-            )
-        return Arms(list(range(TESTBED_ARMS)), None)
-    names: list[Label] = []
-    if isinstance(value, Mapping):
-        names = [as_label(name, where) for name in value]
-        value = [as_number(mean, f"{where}[{shown(name)}]") for name, mean in value.items()]
-    means = np.array(as_array(value, where, [1]))
-    check_limit(where, len(means), MAX_ARMS)
-    return Arms(names or list(range(len(means))), means)
+NAMES = {
+    "greedy": "greedy",
+    "epsilon-greedy": "ε-greedy",
+    "ucb": "UCB",
+    "thompson": "Thompson sampling",
+    "optimistic-start": "the optimistic start",
+    "r-max": "R-max",
+}
+COLOURS = {"greedy": 6, "epsilon-greedy": 1, "ucb": 0, "optimistic-start": 0}  # the rest are 2
+ENDLESS_REGRET = "No episode ends, so regret is `best_total_reward` less the rewards, undiscounted."
+EPISODE_REGRET = (
+    "Regret charges each step its gap V*(s) − Q*(s, a). Total rewards are undiscounted."
+)
+LIMITATIONS = (
+    "The ranking holds for these settings and this length of run. Either can reverse it.",
+    "`lower` and `upper` are Student's approximate 95% interval for the mean regret. `at_most` is "
+    "a 95% bound that also allows for a costly run too rare to have been seen. "
+    "`unlucky_regret` is the 95th percentile of runs; the `late` columns cover the last tenth.",
+)
 
 
-ArmsInput = Annotated[Arms, *reader(_read_arms, 'list or mapping of means, or "testbed"')]
+def _ranked(ledgers: Ledgers) -> list[str]:
+    """The methods, from the least mean regret to the most."""
+    return sorted(ledgers, key=lambda name: ledgers[name].regret[:, -1].mean())
 
 
-class ExplorationInputs(Inputs):
-    displaces: ClassVar = {"world": ARM_SETTINGS, "arms": WORLD_SETTINGS}
-
-    arms: ArmsInput | None = Field(
-        None,
-        description="Each arm's mean reward. The testbed draws ten from N(0, 1) for each run. "
-        "Give this or `world`.",
+def _verdict(ledgers: Ledgers, unit: str) -> str:
+    """Which method paid least, if the runs can tell."""
+    best, *others = _ranked(ledgers)
+    final = {name: ledger.regret[:, -1] for name, ledger in ledgers.items()}
+    steps = ledgers[best].marks[-1]
+    opening = f"In {counted(steps, unit.removesuffix('s'))}"
+    if not any(regrets.any() for regrets in final.values()):
+        return f"{opening} no method did worse than an optimal policy, so none has any regret."
+    rest = ", ".join(f"{NAMES[name]} {numeral(final[name].mean())}" for name in others)
+    text = (
+        f"{opening}, {NAMES[best]} has the least mean regret: {numeral(final[best].mean())}, "
+        f"against {rest}."
     )
-    noise: float | None = Field(
-        None,
-        gt=0,
-        description="The standard deviation of Gaussian rewards. Left out, arms pay 1 or 0; the "
-        "testbed's is 1.",
-    )
-    world: WorldInput | None = Field(None, description="A world with states, in place of arms.")
-    steps: Annotated[int, Slider(100, 20_000, log=True)] = Field(
-        1_000, ge=1, le=10**7, description="T: the pulls, or the steps, in one run."
-    )
-    epsilon: Annotated[float, Slider(0, 0.5, 0.01)] = Field(
-        0.1, ge=0, le=1, description="ε: the chance that ε-greedy chooses at random."
-    )
-    ucb_c: Annotated[float | None, Slider(0, 3, 0.1)] = Field(
-        None,
-        ge=0,
-        description="c: the size of UCB's bonus. Left out, it is twice `noise`, or 1 for arms "
-        "that pay 1 or 0.",
-    )
-    discount: float = Field(
-        0.95, ge=0, le=0.9999, description="γ: how far ahead the learners in a world look."
-    )
-    alpha: float = Field(0.1, gt=0, le=1, description="α: Q-learning's step size in a world.")
-    tries: int = Field(
-        10, ge=1, le=10**7, description="m: the tries of an action before R-max trusts its counts."
-    )
-    optimistic_value: float | None = Field(
-        None,
-        description="What the optimists take an untried action to be worth. Left out, it is the "
-        "most that the world's rewards allow.",
-    )
-    runs: Runs = 200
-    seed: Seed = 0
-
-    @model_validator(mode="after")
-    def _one_problem(self) -> Self:
-        self.require_one_of("arms", "world")
-        given, others = ("world", ARM_SETTINGS) if self.arms is None else ("arms", WORLD_SETTINGS)
-        for name in others:
-            if name in self.model_fields_set and getattr(self, name) is not None:
-                raise InputError(f"{name}: this has no use with `{given}`, so leave it out.")
-        if self.arms is not None and self.arms.means is not None and self.noise is None:
-            for arm, mean in zip(self.arms.names, self.arms.means, strict=True):
-                if not 0 <= mean <= 1:
-                    raise InputError(
-                        f"arms[{shown(arm)}]: found {mean:g}; an arm that pays 1 or 0 has a mean "
-                        "from 0 to 1. For Gaussian rewards, give `noise`."
-                    )
-        return self
+    if len(final[best]) == 1:
+        return f"{text} That is one run, which cannot rank them."
+    close = [NAMES[name] for name in others if mean_band(final[name] - final[best]).lower <= 0]
+    if close:
+        return f"{text} These {len(final[best]):,} runs cannot tell it from {' or '.join(close)}."
+    if final[others[0]].mean() < (bound := ledgers[best].regret_bound()) < np.inf:
+        text += (
+            " A costly run too rare to appear here could change that: the guaranteed bound on its "
+            f"mean is {bound:.3g}."
+        )
+    elif len(final[best]) < 30:
+        text += " So few runs can miss a rare, costly one."
+    return text
 
 
-def _quantities(ledgers: Mapping[str, Ledger]) -> dict[str, Any]:
+def _on_luck(ledgers: Ledgers) -> str:
+    """The method whose mean hides the widest split between its runs, if any does."""
+    stuck = {name: np.mean(each.late(each.best_choices) < 0.1) for name, each in ledgers.items()}
+    fine = {name: np.mean(each.late(each.best_choices) > 0.8) for name, each in ledgers.items()}
+    name = max(ledgers, key=lambda name: min(stuck[name], fine[name]))
+    if min(stuck[name], fine[name]) < 0.05:
+        return ""
+    return (
+        f"For {NAMES[name]}, luck decides: {fine[name]:.0%} of runs settle on best choices, and "
+        f"{stuck[name]:.0%} on worse ones."
+    )
+
+
+def _on_the_rates(ledgers: Ledgers, constant: float, dithering: float) -> list[str]:
+    """The two exact rates: what ε-greedy must pay, and what any sound rule must in the end."""
+    steps = int(ledgers["ucb"].marks[-1])
+    floor = constant * np.log(steps)
+    below = [NAMES[name] for name in _ranked(ledgers) if ledgers[name].regret[:, -1].mean() < floor]
+    rate = (
+        f"In the long run, a rule that learns every bandit pays at least {numeral(constant)} × "
+        f"ln T on these arms (Lai and Robbins). At this T that would be {numeral(floor)}."
+    )
+    if below:
+        rate += f" It is no bound yet: the mean regret is below it for {', '.join(below)}."
+    return [
+        f"ε-greedy's random pulls alone cost {numeral(dithering)} a pull on average, for ever: "
+        f"{numeral(dithering * steps)} so far." * bool(dithering),
+        rate if constant else "The Lai–Robbins constant is 0: regret need not grow like ln T here.",
+    ]
+
+
+def _on_the_testbed(ledgers: Ledgers) -> str:
+    """What the best arm was worth, against what the methods were earning at the end."""
+    any_ledger = ledgers["ucb"]
+    best = (any_ledger.reward + any_ledger.regret)[:, -1].mean() / any_ledger.marks[-1]
+    late = ", ".join(
+        f"{NAMES[n]} {each.late(each.reward).mean():.2f}" for n, each in ledgers.items()
+    )
+    return f"The best arm averages {best:.2f} in these runs. Late pulls earn: {late}."
+
+
+def _on_totals(ledgers: Ledgers, most: float, endless: bool) -> str:
+    """The rewards collected, against the most that knowing the world would give."""
+    totals = (
+        f"{NAMES[name]} {numeral(each.reward[:, -1].mean())}" for name, each in ledgers.items()
+    )
+    known = f" An agent that knew the world could expect {numeral(most)}."
+    if not endless:
+        known += (
+            " Episodes end here, so regret is not that shortfall: it adds up each choice's gap."
+        )
+    richest = max(each.reward[:, -1].mean() for each in ledgers.values())
+    if ledgers[_ranked(ledgers)[0]].reward[:, -1].mean() < richest - 1e-9 * abs(richest):
+        known += (
+            " These rank differently: regret judges each episode, and totals favour quick ones."
+        )
+    return f"Mean total rewards: {', '.join(totals)}.{known}"
+
+
+def _panels(
+    ledgers: Ledgers, unit: str, constant: float | None, best_rate: float | None = None
+) -> list[Panel]:
+    """Regret, its spread, and what each stretch of steps chose and earned."""
+    marks = next(iter(ledgers.values())).marks
+    time, lengths = marks[1:], np.diff(marks)
+    regrets, shares, rewards, spreads = [], [], [], []
+
+    def curve(name: str, samples: Floats) -> Series:
+        label = NAMES[name].removeprefix("the ")
+        return estimate(label, time, mean_band(samples), colour=COLOURS.get(name, 2))
+
+    for place, (name, each) in enumerate(ledgers.items()):
+        regrets.append(curve(name, each.regret[:, 1:]))
+        shares.append(curve(name, 100 * np.diff(each.best_choices) / lengths))
+        rewards.append(curve(name, np.diff(each.reward) / lengths))
+        spread = spread_band(each.regret[:, -1:])
+        spreads.append(estimate("", [place], spread, mark="points", colour=COLOURS.get(name, 2)))
+    names = [series.label.removesuffix(" sampling") for series in regrets]
+    if constant:
+        regrets.append(Series("C ln T", time, constant * np.log(time), "reference", colour=-1))
+    most = [] if best_rate is None else [Rule("best average", best_rate, kind="exact")]
+    regret = "regret (reward units)"
+    return [
+        Plot("Mean regret so far", unit, regret, regrets),
+        Plot("One run's final regret: median and range", "method", regret, spreads, x_names=names),
+        Plot("How often the choice is a best one", unit, f"share of {unit} (%)", shares),
+        Plot("What each step earns", unit, "mean reward (reward units)", rewards, most),
+    ]
+
+
+def _quantities(ledgers: Ledgers) -> dict[str, Any]:
     rows, regrets = [], {}
     for name, ledger in ledgers.items():
         regret = mean_band(ledger.regret[:, -1])
@@ -159,7 +209,7 @@ def _quantities(ledgers: Mapping[str, Ledger]) -> dict[str, Any]:
                 "late_best_share": ledger.late(ledger.best_choices).mean(),
             }
         )
-    best = wording.ranked(ledgers)[0]
+    best = _ranked(ledgers)[0]
     return {
         "methods": Gaps(rows, NO_INTERVAL),
         "best_method": best if any(regrets.values()) else Unknown("No method has any regret."),
@@ -186,7 +236,7 @@ def _on_arms(inputs: ExplorationInputs, arms: Arms) -> Findings:
             "The testbed's arms change with each run, and the rate's mean is infinite."
         )
         quantities |= dict.fromkeys(("lai_robbins_constant", "lai_robbins_regret"), no_rate)
-        theory = [wording.on_the_testbed(ledgers)]
+        theory = [_on_the_testbed(ledgers)]
     else:
         gaps, constant = arm_gaps(arms.means), lai_robbins(arms.means, noise)
         quantities |= {
@@ -201,11 +251,11 @@ def _on_arms(inputs: ExplorationInputs, arms: Arms) -> Findings:
             ),
         }
         tables.append(Table(["arms", "means", "gaps", "divergences"], 4))
-        theory = wording.on_the_rates(ledgers, constant, inputs.epsilon * gaps.mean())
+        theory = _on_the_rates(ledgers, constant, inputs.epsilon * gaps.mean())
     paying = f"Gaussian with a standard deviation of {noise:g}" if noise else "1 or 0"
     return Findings(
         quantities=quantities,
-        interpretation=[wording.verdict(ledgers, "pulls"), wording.on_luck(ledgers), *theory],
+        interpretation=[_verdict(ledgers, "pulls"), _on_luck(ledgers), *theory],
         assumptions=[
             f"Rewards are independent and {paying}, and the arms' means never change.",
             "Regret charges each pull its arm's gap to the best mean, and the reward columns book "
@@ -216,33 +266,21 @@ def _on_arms(inputs: ExplorationInputs, arms: Arms) -> Findings:
         limitations=[
             "The Lai–Robbins rate describes the limit of long runs. It is not a bound at any "
             "finite number of pulls.",
-            *wording.LIMITATIONS,
+            *LIMITATIONS,
         ],
-        panels=wording.panels(ledgers, "pulls", constant),
+        panels=_panels(ledgers, "pulls", constant),
         tables=tables,
     )
 
 
-def _check_world_work(inputs: ExplorationInputs, world: World) -> None:
-    """A backup reads every action of each next state, and each run makes fresh tables."""
-    actions, outcomes = world.action_counts.max(), np.diff(world.first_outcome).max()
-    step_work = BACKUPS * max(int(actions) * min(int(outcomes), inputs.steps), 8)
-    work = inputs.runs * (inputs.steps * step_work + 10 * world.n_pairs) / 10
-    what = "Work (runs × steps × the size of a planning update)"
-    check_limit(what, work, MAX_WORLD_WORK, "Ask for fewer runs or steps.")
-    exact_work = inputs.steps * len(world.probability)
-    check_limit("steps × outcomes in the world", exact_work, MAX_EXACT_WORK, "Ask for fewer steps.")
-
-
 def _in_a_world(inputs: ExplorationInputs, world: World) -> Findings:
     check_reward_scale(world)
-    _check_world_work(inputs, world)
+    check_world_work(inputs, world)
     solution, steps = solve(world, inputs.discount).sharpened, inputs.steps
     ceiling = inputs.optimistic_value
     if ceiling is None:
         ceiling = value_ceiling(world.reward, world.terminated, inputs.discount)
-    settings = Explorers(inputs.discount, inputs.alpha, inputs.epsilon, inputs.tries, ceiling)
-    ledgers, trying = world_runs(solution, settings, steps, inputs.runs, inputs.seed)
+    ledgers, trying = world_runs(inputs, solution, ceiling)
     most, endless = best_totals(world, step_marks(steps)), not world.terminated.any()
     if endless:
         ledgers = {name: against_totals(ledger, most) for name, ledger in ledgers.items()}
@@ -255,9 +293,9 @@ def _in_a_world(inputs: ExplorationInputs, world: World) -> Findings:
             "optimal_start_value": solution.start_value,
         },
         interpretation=[
-            wording.verdict(ledgers, "steps"),
-            wording.on_totals(ledgers, most[-1], endless),
-            wording.on_luck(ledgers),
+            _verdict(ledgers, "steps"),
+            _on_totals(ledgers, most[-1], endless),
+            _on_luck(ledgers),
             f"R-max had not finished looking: {trying.mean():.0%} of its last tenth of steps went "
             f"on an action's first {inputs.tries:,} tries. Its cost comes first and its gain later."
             * bool(trying.mean() > 0.05),
@@ -267,7 +305,7 @@ def _in_a_world(inputs: ExplorationInputs, world: World) -> Findings:
         assumptions=[
             "A run is one unbroken life: an episode that ends is followed by a new one, and none "
             "is cut short.",
-            f"{wording.ENDLESS_REGRET if endless else wording.EPISODE_REGRET} Each step is booked "
+            f"{ENDLESS_REGRET if endless else EPISODE_REGRET} Each step is booked "
             "at its mean reward. The learners, and what counts as a best choice, use γ = "
             f"{inputs.discount:g}.",
             f"ε-greedy is Q-learning from 0, with ε = {inputs.epsilon:g} and α = {inputs.alpha:g}. "
@@ -277,9 +315,9 @@ def _in_a_world(inputs: ExplorationInputs, world: World) -> Findings:
         ],
         limitations=[
             "The learners seek discounted return, which need not be the most reward for each step.",
-            *wording.LIMITATIONS,
+            *LIMITATIONS,
         ],
-        panels=wording.panels(ledgers, "steps", None, most[-1] / steps),
+        panels=_panels(ledgers, "steps", None, most[-1] / steps),
         tables=[Table(["methods"], 4)],
     )
 

@@ -6,28 +6,125 @@ episodes to compare, so there the regret is the best expected total less the mea
 steps taken.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
+from pydantic import Field, model_validator
 
 from math_ai_agents.compiled import compiled, stop_if_interrupted
+from math_ai_agents.errors import InputError, check_limit, nearest, shown
 from math_ai_agents.experiments.policy_scores import action_gaps
-from math_ai_agents.experiments.runs import many_runs
+from math_ai_agents.experiments.runs import interruptibly, many_runs, stacked
 from math_ai_agents.interval import AtMost
 from math_ai_agents.methods.bandits import arm_gaps, play_bandit
 from math_ai_agents.methods.learned_model import empty_model
 from math_ai_agents.methods.mean_bounds import gaffke_upper
-from math_ai_agents.methods.optimism import lifelong_q_learning, r_max
+from math_ai_agents.methods.optimism import BACKUPS, lifelong_q_learning, r_max
 from math_ai_agents.methods.policy_gradient.exact import Model, model_of
+from math_ai_agents.reports.inputs import Inputs, Runs, Seed, Slider, WorldInput, reader
 from math_ai_agents.solver import Solution
-from math_ai_agents.values import Floats, Ints
+from math_ai_agents.values import Floats, Ints, Label, as_array, as_label, as_number
 from math_ai_agents.worlds.sampler import make_sampler
 from math_ai_agents.worlds.world import World
 
 TESTBED_ARMS = 10
+MAX_ARMS = 10_000
+MAX_WORLD_WORK = 5e9
+MAX_EXACT_WORK = 1e10  # steps × outcomes
+ARM_SETTINGS = ("arms", "noise", "ucb_c")
+WORLD_SETTINGS = ("world", "discount", "alpha", "tries", "optimistic_value")
 WORLD_METHODS = ("epsilon-greedy", "optimistic-start", "r-max")
+
+
+@dataclass(frozen=True)
+class Arms:
+    """The testbed has no `means`: each run draws its own."""
+
+    names: list[Label]
+    means: Floats | None
+
+
+def _read_arms(value: Any, where: str) -> Arms:
+    if isinstance(value, str):
+        if value != "testbed":
+            raise InputError(
+                f"{where}: found {shown(value)}; expected a list of means such as [0.9, 0.8], a "
+                f"mapping from names to means, or 'testbed'. {nearest(value, ['testbed'])}"
+            )
+        return Arms(list(range(TESTBED_ARMS)), None)
+    names: list[Label] = []
+    if isinstance(value, Mapping):
+        names = [as_label(name, where) for name in value]
+        value = [as_number(mean, f"{where}[{shown(name)}]") for name, mean in value.items()]
+    means = np.array(as_array(value, where, [1]))
+    check_limit(where, len(means), MAX_ARMS)
+    return Arms(names or list(range(len(means))), means)
+
+
+ArmsInput = Annotated[Arms, *reader(_read_arms, 'list or mapping of means, or "testbed"')]
+
+
+class ExplorationInputs(Inputs):
+    displaces: ClassVar = {"world": ARM_SETTINGS, "arms": WORLD_SETTINGS}
+
+    arms: ArmsInput | None = Field(
+        None,
+        description="Each arm's mean reward. The testbed draws ten from N(0, 1) for each run. "
+        "Give this or `world`.",
+    )
+    noise: float | None = Field(
+        None,
+        gt=0,
+        description="The standard deviation of Gaussian rewards. Left out, arms pay 1 or 0; the "
+        "testbed's is 1.",
+    )
+    world: WorldInput | None = Field(None, description="A world with states, in place of arms.")
+    steps: Annotated[int, Slider(100, 20_000, log=True)] = Field(
+        1_000, ge=1, le=10**7, description="T: the pulls, or the steps, in one run."
+    )
+    epsilon: Annotated[float, Slider(0, 0.5, 0.01)] = Field(
+        0.1, ge=0, le=1, description="ε: the chance that ε-greedy chooses at random."
+    )
+    ucb_c: Annotated[float | None, Slider(0, 3, 0.1)] = Field(
+        None,
+        ge=0,
+        description="c: the size of UCB's bonus. Left out, it is twice `noise`, or 1 for arms "
+        "that pay 1 or 0.",
+    )
+    discount: float = Field(
+        0.95, ge=0, le=0.9999, description="γ: how far ahead the learners in a world look."
+    )
+    alpha: float = Field(0.1, gt=0, le=1, description="α: Q-learning's step size in a world.")
+    tries: int = Field(
+        10, ge=1, le=10**7, description="m: the tries of an action before R-max trusts its counts."
+    )
+    optimistic_value: float | None = Field(
+        None,
+        description="What the optimists take an untried action to be worth. Left out, it is the "
+        "most that the world's rewards allow.",
+    )
+    runs: Runs = 200
+    seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _one_problem(self) -> Self:
+        self.require_one_of("arms", "world")
+        given, others = ("world", ARM_SETTINGS) if self.arms is None else ("arms", WORLD_SETTINGS)
+        for name in others:
+            if name in self.model_fields_set and getattr(self, name) is not None:
+                raise InputError(f"{name}: this has no use with `{given}`, so leave it out.")
+        if self.arms is not None and self.arms.means is not None and self.noise is None:
+            for arm, mean in zip(self.arms.names, self.arms.means, strict=True):
+                if not 0 <= mean <= 1:
+                    raise InputError(
+                        f"arms[{shown(arm)}]: found {mean:g}; an arm that pays 1 or 0 has a mean "
+                        "from 0 to 1. For Gaussian rewards, give `noise`."
+                    )
+        return self
 
 
 @dataclass(frozen=True)
@@ -45,15 +142,13 @@ class Ledger:
         most = self.largest_gap * float(self.marks[-1])
         return gaffke_upper(np.minimum(self.regret[:, -1], most), most, 0.05)
 
-    def between(self, totals: Floats, first: int, last: int) -> Floats:
-        """[run] -> the mean for each step after the mark `first`, up to the mark `last`."""
-        start, stop = np.searchsorted(self.marks, [first, last])
-        return (totals[:, stop] - totals[:, start]) / (last - first)
-
     def late(self, totals: Floats) -> Floats:
         """[run] -> the mean for each step of the last tenth."""
-        steps = int(self.marks[-1])
-        return self.between(totals, steps * 9 // 10, steps)
+        first = self.marks.searchsorted(self.marks[-1] * 9 // 10)
+        return (totals[:, -1] - totals[:, first]) / (self.marks[-1] - self.marks[first])
+
+
+Ledgers = dict[str, Ledger]
 
 
 def step_marks(steps: int) -> Ints:
@@ -75,9 +170,7 @@ def _totals(taken: Ints, means: Floats, gaps: Floats, marks: Ints) -> Floats:
     return totals
 
 
-def _ledgers(
-    names: tuple[str, ...], marks: Ints, runs: list[list[Floats]], largest_gap: float
-) -> dict[str, Ledger]:
+def _ledgers(names: Iterable[str], marks: Ints, runs: ArrayLike, largest_gap: float) -> Ledgers:
     by_method = np.array(runs).transpose(1, 2, 0, 3)
     return {
         name: Ledger(marks, regret, best, reward, largest_gap)
@@ -92,7 +185,7 @@ def bandit_runs(
     steps: int,
     runs: int,
     seed: int,
-) -> dict[str, Ledger]:
+) -> Ledgers:
     """Each (rule, setting) on the same arms. Without `means`, each run draws a testbed's."""
     marks, fixed_gaps = step_marks(steps), None if means is None else arm_gaps(means)
 
@@ -103,47 +196,46 @@ def bandit_runs(
         return [_totals(pulled, arms, gaps, marks) for pulled in plays]
 
     largest_gap = np.inf if fixed_gaps is None else fixed_gaps.max()
-    return _ledgers(tuple(rules), marks, many_runs(run, runs, seed), largest_gap)
+    return _ledgers(rules, marks, many_runs(run, runs, seed), largest_gap)
 
 
-@dataclass(frozen=True)
-class Explorers:
-    """The settings of the three learners that explore a world."""
-
-    discount: float
-    alpha: float
-    epsilon: float
-    tries: int
-    ceiling: float
+def check_world_work(inputs: ExplorationInputs, world: World) -> None:
+    """A backup reads every action of each next state, and each run makes fresh tables."""
+    actions, outcomes = world.action_counts.max(), np.diff(world.first_outcome).max()
+    step_work = BACKUPS * max(int(actions) * min(int(outcomes), inputs.steps), 8)
+    work = inputs.runs * (inputs.steps * step_work + 10 * world.n_pairs) / 10
+    what = "Work (runs × steps × the size of a planning update)"
+    check_limit(what, work, MAX_WORLD_WORK, "Ask for fewer runs or steps.")
+    exact_work = inputs.steps * len(world.probability)
+    check_limit("steps × outcomes in the world", exact_work, MAX_EXACT_WORK, "Ask for fewer steps.")
 
 
 def world_runs(
-    solution: Solution, settings: Explorers, steps: int, runs: int, seed: int
-) -> tuple[dict[str, Ledger], Floats]:
+    inputs: ExplorationInputs, solution: Solution, ceiling: float
+) -> tuple[Ledgers, Floats]:
     """The ledgers, and [run] -> the share of R-max's late steps on pairs still being tried out."""
-    world, marks = solution.world, step_marks(steps)
-    sampler, alpha, discount = make_sampler(world), settings.alpha, settings.discount
-    means = world.expected_reward.copy()
-    gaps = action_gaps(solution)
+    world, steps, alpha, discount = solution.world, inputs.steps, inputs.alpha, inputs.discount
+    sampler, marks = make_sampler(world), step_marks(steps)
+    means, gaps = world.expected_reward.copy(), action_gaps(solution)
 
     def run(rng: Generator) -> tuple[list[Floats], float]:
         taken, totals = np.empty(steps, np.int32), []
-        for start, epsilon in ((0.0, settings.epsilon), (settings.ceiling, 0.0)):
+        for start, epsilon in ((0.0, inputs.epsilon), (ceiling, 0.0)):
             q = np.full(world.n_pairs, start)
             lifelong_q_learning(sampler, q, alpha, epsilon, discount, taken, rng)
             totals.append(_totals(taken, means, gaps, marks))
         room = min(steps, len(world.probability))
         model = empty_model(world.n_states, world.n_pairs, room, latest_only=False)
-        q = np.full(world.n_pairs, settings.ceiling)
-        r_max(sampler, q, model, settings.tries, discount, taken, rng)
+        q = np.full(world.n_pairs, ceiling)
+        r_max(sampler, q, model, inputs.tries, discount, taken, rng)
         visits = model.pairs["visits"]
         earlier = visits - np.bincount(taken[steps * 9 // 10 :], minlength=world.n_pairs)
-        trying = np.minimum(visits, settings.tries) - np.minimum(earlier, settings.tries)
+        trying = np.minimum(visits, inputs.tries) - np.minimum(earlier, inputs.tries)
         totals.append(_totals(taken, means, gaps, marks))
         return totals, trying.sum() / (visits - earlier).sum()
 
-    totals, trying = zip(*many_runs(run, runs, seed), strict=True)
-    return _ledgers(WORLD_METHODS, marks, list(totals), gaps.max()), np.array(trying)
+    totals, trying = stacked(many_runs(run, inputs.runs, inputs.seed))
+    return _ledgers(WORLD_METHODS, marks, totals, gaps.max()), trying
 
 
 def against_totals(ledger: Ledger, most: Floats) -> Ledger:
@@ -156,8 +248,7 @@ def against_totals(ledger: Ledger, most: Floats) -> Ledger:
 
 def best_totals(world: World, marks: Ints) -> Floats:
     """[mark] -> the most reward that any agent can expect by then, undiscounted, with restarts."""
-    # As one run, it is off the main thread, which can then hear Ctrl-C.
-    return many_runs(lambda _: _best_totals(model_of(world), int(marks[-1])), 1, 0)[0][marks]
+    return interruptibly(_best_totals, model_of(world), int(marks[-1]))[marks]
 
 
 @compiled

@@ -1,86 +1,207 @@
 """The exact verdict on linear TD, and sampled learners scored beside it."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from numpy.random import Generator
+from pydantic import Field, WithJsonSchema
 
-from math_ai_agents.chapters.ch09_deadly_triad.runs import Stream, learn
-from math_ai_agents.errors import InputError, check_limit
+from math_ai_agents.chapters.common.features import FeaturesInput
+from math_ai_agents.errors import InputError, check_limit, nearest, shown
 from math_ai_agents.experiments.limits import check_reward_scale
 from math_ai_agents.experiments.prediction import values_needed
 from math_ai_agents.experiments.runs import many_runs
+from math_ai_agents.methods.linear_td import linear_td, lstd_sums, solve_nearest, tdc
 from math_ai_agents.methods.linear_td.stability import (
     Stability,
     Updates,
+    expected_path,
     expected_updates,
     stability,
 )
-from math_ai_agents.methods.logs.numbering import packed
 from math_ai_agents.methods.long_run import long_run_shares, recurrent_classes
 from math_ai_agents.methods.multi_step.target_moments import mean_by_state
-from math_ai_agents.methods.reachability import never_ending
+from math_ai_agents.methods.policies import resolve_policy
+from math_ai_agents.methods.reachability import never_ending, reachable
 from math_ai_agents.methods.sparse_rows import rows_of
-from math_ai_agents.values import Bools, Floats, Ints
-from math_ai_agents.worlds.features import Features
-from math_ai_agents.worlds.sampler import UNLIMITED, make_sampler, policy_distribution
+from math_ai_agents.panels import thinned
+from math_ai_agents.reports.inputs import (
+    Discount,
+    Inputs,
+    PolicyInput,
+    Runs,
+    Seed,
+    Slider,
+    Vector,
+    WorldInput,
+)
+from math_ai_agents.values import Floats, as_number
+from math_ai_agents.worlds.experience import part_of
+from math_ai_agents.worlds.matching import entries_by_state
+from math_ai_agents.worlds.sampler import UNLIMITED, make_sampler, play, policy_distribution
 from math_ai_agents.worlds.world import World
 
 CEILING = 1e150  # an error that has overflowed counts as this
-MAX_CLASSES = 1_000
+LEARNERS = ("TD", "TDC", "LSTD")
+MANY_FEATURES = 50  # past this, LSTD solves its equations at the last checkpoint only
+MAX_FEATURES, MAX_CLASSES, MAX_WORK = 1_000, 1_000, 200_000_000_000
+CHECKPOINTS = 31
+BLOWN_UP = 10  # a run has blown up if its error ends this many times `Study.scale`, and the rewards
 _WORST_FIRST = ("unstable", "circling", "drifting", "undecided", "neutral", "stable")
 
 
-@dataclass(frozen=True)
-class Triad:
-    """Features, a target policy and a way of choosing what to update. Make one with `examine`."""
+FOR_ANY_WORLD = {"features": "position", "policy": "optimal", "behaviour": "uniform"}
 
-    world: World
-    features: Features
-    policy: Floats
-    behaviour: Floats
-    discount: float
-    start: Floats
-    independent: bool  # whether states are drawn afresh from `shares`, and not along a stream
-    classes: int  # how many sets of states the stream may settle in; the worst is described
-    shares: Floats
-    updates: Updates
-    stability: Stability
 
-    @cached_property
-    def true_values(self) -> Floats | None:
-        """None if an updated state has none, as its rewards go on for ever. Others may be NaN."""
-        try:
-            values, valued = values_needed(self.world, self.policy, self.discount, self.shares > 0)
-        except InputError:
+class TriadInputs(Inputs):
+    made_for: ClassVar = {"world": ("weights",), "features": ("weights",)}
+
+    world: WorldInput = Field(description="The world whose values are learned.")
+    features: FeaturesInput = Field(description="x(s): a state's value is w · x(s).")
+    policy: PolicyInput = Field(description="π: the target policy, whose values are wanted.")
+    behaviour: PolicyInput = Field(None, description="b: the policy that is played, if not π.")
+    weighting: Annotated[Any, WithJsonSchema({"format": "name, list or mapping"})] = Field(
+        "behaviour",
+        description='How often each state is updated: as the `"behaviour"` meets it, `"uniform"` '
+        "over the reachable states, or by a number for each, such as its count in a replay buffer.",
+    )
+    discount: Annotated[Discount, Slider(0.7, 1, step=0.01)]
+    weights: Vector | None = Field(None, description="The weights at the start; otherwise all 1.")
+    alpha: Annotated[float, Slider(0.0005, 0.1, log=True)] = Field(
+        0.01, gt=0, le=1e6, description="α: the step size of TD and TDC."
+    )
+    beta: float = Field(0.02, gt=0, le=1e6, description="β: the step size of TDC's helper weights.")
+    steps: Annotated[int, Slider(100, 20_000, log=True)] = Field(
+        10_000, ge=1, le=10_000_000, description="Updates in each run."
+    )
+    seed: Seed = 0
+    runs: Runs = 30
+
+    @classmethod
+    def borrowed(cls, case: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+        """Baird's features and policies fit no other world."""
+        if case.get("world") == "baird" and str(own.get("world", "baird")) != "baird":
+            case = {**case, **FOR_ANY_WORLD}
+        return super().borrowed(case, own)
+
+
+def _shares(world: World, spec: Any) -> Floats | None:
+    """[state] -> its share of the updates, or None to follow the behaviour."""
+    acting, forms = ~world.terminal, "a name, or a number for each state"
+    if isinstance(spec, str):
+        if spec in ("behaviour", "behavior"):
             return None
-        return np.where(valued, values, np.nan)
+        if spec != "uniform":
+            hint = nearest(spec, ["behaviour", "uniform"])
+            raise InputError(f"weighting: found {shown(spec)}; expected {forms}. {hint}")
+        visited = reachable(world)
+        return visited / visited.sum()
+    counts = np.zeros(world.n_states)
+    for state, count in entries_by_state(world, spec, "weighting", forms).items():
+        counts[state] = as_number(count, f"weighting[{shown(world.states[state])}]")
+    if counts.min() < 0 or not counts[acting].any():
+        raise InputError(
+            f"weighting: found {shown(spec)}; expected no negative number, and a positive one for "
+            "some state that has an action."
+        )
+    return counts * acting / counts[acting].sum()
 
-    @cached_property
-    def uncovered(self) -> Bools:
-        """[pair] -> whether only the target policy takes it, at a state that turns up."""
-        return (self.policy > 0) & (self.behaviour == 0) & (self.shares > 0)[self.world.pair_state]
 
-    @cached_property
-    def on_policy(self) -> bool:
+def _check_work(inputs: TriadInputs) -> None:
+    matrix, size = inputs.features.matrix, inputs.features.count
+    check_limit("features: their number", size, MAX_FEATURES)
+    solving = size**3 / 10 + CHECKPOINTS * (100_000 + 3 * matrix.nnz + 10 * inputs.world.n_states)
+    work = inputs.runs * (inputs.steps * (inputs.features.widest + 7) ** 2 + solving)
+    check_limit("Arithmetic over all runs", work, MAX_WORK, "Ask for fewer steps or runs.")
+    if inputs.weights is not None and (found := len(inputs.weights)) != size:
+        raise InputError(f"weights: found {found}; expected one for each of {size} features.")
+    check_reward_scale(inputs.world)
+
+
+class Study:
+    """The verdict when states turn up by `weighting`, and the three learners on one stream."""
+
+    def __init__(self, inputs: TriadInputs) -> None:
+        _check_work(inputs)
+        world, discount = inputs.world, inputs.discount
+        self.inputs, self.world, self.features = inputs, world, inputs.features
+        self.start = np.ones(self.features.count) if inputs.weights is None else inputs.weights
+        self.policy = self.behaviour = resolve_policy(world, inputs.policy, discount)
+        if inputs.behaviour is not None:
+            self.behaviour = resolve_policy(world, inputs.behaviour, discount, "behaviour")
+        given = _shares(world, inputs.weighting)
+        self.independent = given is not None  # states are drawn afresh, and not along a stream
+        # The stream may settle in any one of these sets of states. The worst is described.
+        self.classes = [] if self.independent else recurrent_classes(world, self.behaviour)
+        check_limit("Separate loops that trap the behaviour", len(self.classes), MAX_CLASSES)
+        shares = long_run_shares(world, self.behaviour, self.classes) if given is None else [given]
+        self.shares, self.updates, self.stability = min(
+            map(self._verdict_under, shares),
+            key=lambda found: (_WORST_FIRST.index(found[2].verdict), found[2].largest_step),
+        )
+        self.updated = self.shares > 0
+        met = self.updated[world.pair_state]
+        self.uncovered = (self.policy > 0) & (self.behaviour == 0) & met  # [pair]
         differs = np.abs(self.policy - self.behaviour) > 1e-12
-        return not self.independent and not differs[(self.shares > 0)[self.world.pair_state]].any()
+        self.on_policy = not self.independent and not differs[met].any()
+        self.endless = never_ending(world, self.behaviour)[self.updated].all()
+        self.ratios = self.policy / np.where(self.behaviour > 0, self.behaviour, np.inf)  # ρ
+        # Below this α, no single update carries a value past its own target.
+        lengths = self.features.matrix.power(2).sum(axis=1)[world.pair_state]
+        push = np.max(self.ratios * lengths * met)
+        self.cautious_step = float(1 / push) if push else np.inf
 
-    @cached_property
-    def endless(self) -> bool:
-        return bool(never_ending(self.world, self.behaviour)[self.shares > 0].all())
+        self.true_values = None  # if an updated state has none, as its rewards go on for ever
+        with suppress(InputError):
+            values, valued = values_needed(world, self.policy, discount, self.updated)
+            self.true_values = np.where(valued, values, np.nan)
+        self.value_size = float(self.error(0 * self.start))
+        self.scale = float(self.error(self.start)) + self.value_size
+        self.counts = thinned(inputs.steps + 1, CHECKPOINTS)
+        self.expected = expected_path(self.updates, discount, inputs.alpha, self.start, self.counts)
+        self.errors = self._sampled_errors()
+        reward_size = math.sqrt(self.shares @ mean_by_state(world, self.behaviour, world.reward**2))
+        blown_up = self.errors[..., -1] > BLOWN_UP * max(self.scale, reward_size)
+        self.blown_up = blown_up.mean(axis=0)  # [learner] -> the share of runs
 
-    @cached_property
-    def ratios(self) -> Floats:
-        """[pair] -> ρ; 0 where the behaviour never goes."""
-        return self.policy / np.where(self.behaviour > 0, self.behaviour, np.inf)
+    def _verdict_under(self, shares: Floats) -> tuple[Floats, Updates, Stability]:
+        x = self.features.dense
+        updates = expected_updates(self.world, x, self.policy, self.behaviour, shares)
+        return shares, updates, stability(updates, self.inputs.discount, self.start)
 
-    @cached_property
-    def cautious_step(self) -> float:
-        """The α below which no single update carries a value past its own target."""
-        lengths = self.features.matrix.power(2).sum(axis=1) * (self.shares > 0)
-        push = np.max(self.ratios * lengths[self.world.pair_state])
-        return float(1 / push) if push else np.inf
+    def _sampled_errors(self) -> Floats:
+        """[run, learner, checkpoint]"""
+        inputs, world, start, counts = self.inputs, self.world, self.start, self.counts
+        alpha, beta, discount, size = inputs.alpha, inputs.beta, inputs.discount, len(start)
+        sampler = make_sampler(replace(world, start=self.shares) if self.independent else world)
+        behaviour, x = policy_distribution(sampler, self.behaviour), rows_of(self.features)
+        max_steps, scale = 1 if self.independent else UNLIMITED, self.features.sizes
+
+        def run(rng: Generator) -> Floats:
+            plain, corrected, helper = start.copy(), start.copy(), np.zeros(size)
+            matrix, vector, done = np.zeros((size, size)), np.zeros(size), 0
+            weights = np.tile(start, (len(LEARNERS), len(counts), 1))
+            for chunk in play(sampler, behaviour, rng, steps=inputs.steps, max_steps=max_steps):
+                ratios = self.ratios[world.pairs_of(chunk.state, chunk.action)]
+                stops = np.unique(np.clip(counts - done, 0, len(ratios)))
+                for part in map(slice, stops[:-1], stops[1:]):
+                    steps, ratio = part_of(chunk, part), ratios[part]
+                    linear_td(plain, x, steps, ratio, alpha, discount)
+                    tdc(corrected, helper, x, steps, ratio, alpha, beta, discount)
+                    lstd_sums(matrix, vector, x, steps, ratio, discount)
+                    done += len(ratio)
+                    index = counts.searchsorted(done)  # a later part may yet overwrite this
+                    weights[:2, index] = plain, corrected
+                    if done == inputs.steps or (size <= MANY_FEATURES and done == counts[index]):
+                        weights[2, index] = solve_nearest(matrix, vector, start, scale)
+            return self.error(weights)
+
+        return np.array(many_runs(run, inputs.runs, inputs.seed))
 
     def error(self, weights: Floats) -> Floats:
         """The root mean square error, weighted by the shares, of each row of weights.
@@ -88,34 +209,16 @@ class Triad:
         With no true values it is the size of the values themselves.
         """
         truth = 0 if self.true_values is None else self.true_values
-        counted = self.shares > 0
         with np.errstate(over="ignore", invalid="ignore"):
             values = (self.features.matrix @ weights.reshape(-1, len(self.start)).T).T
-            errors = np.sqrt(((values - truth)[:, counted] ** 2) @ self.shares[counted])
+            errors = np.sqrt(((values - truth)[:, self.updated] ** 2) @ self.shares[self.updated])
         return np.fmin(errors, CEILING).reshape(weights.shape[:-1])
-
-    @cached_property
-    def scale(self) -> float:
-        """The error at the start, plus that of giving every state the value 0."""
-        return float(self.error(self.start)) + self.value_size
-
-    @cached_property
-    def value_size(self) -> float:
-        """The root mean square of the true values."""
-        return float(self.error(0 * self.start))
-
-    @cached_property
-    def reward_size(self) -> float:
-        """The root mean square of the rewards that the learners are shown."""
-        squares = mean_by_state(self.world, self.behaviour, self.world.reward**2)
-        return float(np.sqrt(self.shares @ squares))
 
     @cached_property
     def best_fit_error(self) -> float:
         """The least error that any weights have. The true values must exist."""
         assert self.true_values is not None
-        size = np.abs(self.features.dense).max(axis=0)
-        root, scale = np.sqrt(self.shares), np.where(size, size, 1)
+        root, scale = np.sqrt(self.shares), np.where(self.features.sizes, self.features.sizes, 1)
         wanted = root * np.nan_to_num(self.true_values)
         fit = np.linalg.lstsq(root[:, None] * self.features.dense / scale, wanted)
         return float(self.error(fit[0] / scale))
@@ -131,54 +234,10 @@ class Triad:
         def unstable(discount: float) -> bool:
             return stability(self.updates, discount, self.start).verdict == "unstable"
 
-        low, high = 0.0, next(filter(unstable, discounts), None)
-        if high is None:
+        if (high := next(filter(unstable, discounts), None)) is None:
             return None
-        low = discounts[discounts < high].max(initial=low)
+        low = discounts[discounts < high].max(initial=0.0)
         while high - low > 1e-10:
             middle = (low + high) / 2
             low, high = (low, middle) if unstable(middle) else (middle, high)
         return round(float(high), 8)
-
-    def sampled_errors(
-        self, counts: Ints, alpha: float, beta: float, runs: int, seed: int
-    ) -> Floats:
-        """[run, learner, checkpoint]"""
-        world = self.world
-        sampler = make_sampler(replace(world, start=self.shares) if self.independent else world)
-        stream = Stream(
-            sampler,
-            policy_distribution(sampler, self.behaviour),
-            1 if self.independent else UNLIMITED,
-            packed(world.pair_state, world.pair_action),
-            self.ratios,
-        )
-        settings = stream, rows_of(self.features), self.start, counts, (alpha, beta), self.discount
-        self.error(self.start)  # solve for the true values once, before the threads need them
-        return np.array(many_runs(lambda rng: self.error(learn(*settings, rng)), runs, seed))
-
-
-def examine(
-    world: World,
-    features: Features,
-    policy: Floats,
-    behaviour: Floats,
-    discount: float,
-    start: Floats,
-    shares: Floats | None = None,
-) -> Triad:
-    """The verdict when states turn up with these shares, or else as the behaviour meets them."""
-    check_reward_scale(world)
-    classes = recurrent_classes(world, behaviour) if shares is None else []
-    check_limit("Separate loops that trap the behaviour", len(classes), MAX_CLASSES)
-    setting = world, features, policy, behaviour, discount, start, shares is not None, len(classes)
-
-    def verdict_under(shares: Floats) -> Triad:
-        updates = expected_updates(world, features.dense, policy, behaviour, shares)
-        return Triad(*setting, shares, updates, stability(updates, discount, start))
-
-    def mildness(triad: Triad) -> tuple[int, float]:
-        return _WORST_FIRST.index(triad.stability.verdict), triad.stability.largest_step
-
-    candidates = long_run_shares(world, behaviour, classes) if shares is None else [shares]
-    return min(map(verdict_under, candidates), key=mildness)

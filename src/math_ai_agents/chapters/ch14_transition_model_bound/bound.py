@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from math_ai_agents.chapters.ch14_transition_model_bound.inputs import BoundInputs, problem_of
+from math_ai_agents.chapters.ch14_transition_model_bound.inputs import (
+    BoundInputs,
+    from_matrices,
+    from_worlds,
+)
 from math_ai_agents.experiments.bands import log_checkpoints
 from math_ai_agents.interval import AtMost
 from math_ai_agents.methods.envelope import envelope_history
-from math_ai_agents.methods.model_error import (
-    ModelError,
-)
+from math_ai_agents.methods.model_error import ModelError
 from math_ai_agents.methods.value_bounds import (
     discounted_bound,
     finite_horizon_bound,
@@ -100,7 +102,8 @@ def model_error_bound(
 
 def bounded(inputs: BoundInputs) -> ModelErrorBound:
     """`model_error_bound`, from checked inputs."""
-    problem, discount, horizon = problem_of(inputs), inputs.discount, inputs.horizon
+    discount, horizon = inputs.discount, inputs.horizon
+    problem = from_matrices(inputs) if inputs.model is None else from_worlds(inputs, inputs.model)
     error, listed = problem.error, slice(len(problem.states))  # leaves out the ended episode
     horizons = np.union1d(thinned(horizon, 100) + 1, log_checkpoints(horizon, 100))
     last, measured, envelope = envelope_history(error, discount, horizons)

@@ -88,9 +88,8 @@ class BoundInputs(Inputs):
     truth: TrueWorld = None
     policy: PolicyInput = Field(
         "optimal",
-        description=(
-            "With `model`: the policy to value. The optimal one is the model's, with no horizon."
-        ),
+        description="With `model`: the policy to value. The optimal one is the model's, with no "
+        "horizon.",
     )
     epsilon: Epsilon = None
     reward_error: RewardError = None
@@ -101,9 +100,8 @@ class BoundInputs(Inputs):
         """Matrices go by position, so pandas labels that say otherwise must not be ignored."""
         first: dict[frozenset[Any], tuple[str, list[Any]]] = {}
         for name in MATRICES:
-            for side, axis in zip(
-                ("rows", "columns"), getattr(given.get(name), "axes", ()), strict=False
-            ):
+            axes = getattr(given.get(name), "axes", ())
+            for side, axis in zip(("rows", "columns"), axes, strict=False):
                 labels, place = list(map(str, axis)), f"the {side} of {name}"
                 earlier, order = first.setdefault(frozenset(labels), (place, labels))
                 if labels != order:
@@ -148,16 +146,10 @@ class Problem:
     all_actions: float | None = None  # ε over every action of a world, taken or not
 
 
-def problem_of(inputs: BoundInputs) -> Problem:
-    """The model's error, measured or declared."""
-    return _from_matrices(inputs) if inputs.model is None else _from_worlds(inputs, inputs.model)
-
-
-def _from_matrices(inputs: Any) -> Problem:
+def from_matrices(inputs: Any) -> Problem:
     differ = inputs.model_rewards is not None
-    model = Rows(
-        _array(inputs.model_transition), inputs.model_rewards if differ else inputs.rewards
-    )
+    rewards = inputs.model_rewards if differ else inputs.rewards
+    model = Rows(_array(inputs.model_transition), rewards)
     assumptions = ["One fixed policy is already folded into the transition probabilities."]
     if inputs.epsilon is None:
         error = measured_error(model, Rows(_array(inputs.true_transition), inputs.rewards))
@@ -186,7 +178,7 @@ def _best_policy(model: World, discount: float) -> Floats:
         ) from error
 
 
-def _from_worlds(inputs: BoundInputs, model: World) -> Problem:
+def from_worlds(inputs: BoundInputs, model: World) -> Problem:
     given = model, inputs.truth, inputs.epsilon, inputs.reward_error
     all_actions = world_error(*given).epsilon if inputs.epsilon is None else inputs.epsilon
     if isinstance(inputs.policy, str) and inputs.policy == "optimal":

@@ -8,11 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from math_ai_agents.chapters.ch15_ranking_certificate.experiment import (
-    Certification,
-    certify,
-    certifying_shares,
-)
+from math_ai_agents.chapters.ch15_ranking_certificate.experiment import Certification
 from math_ai_agents.chapters.common.model_inputs import (
     Epsilon,
     RewardError,
@@ -22,9 +18,6 @@ from math_ai_agents.chapters.common.model_inputs import (
 )
 from math_ai_agents.errors import InputError
 from math_ai_agents.interval import AtLeast, AtMost
-from math_ai_agents.methods.value_bounds import (
-    finite_horizon_bound,
-)
 from math_ai_agents.reports.inputs import Discount, Inputs, Slider, WorldInput
 from math_ai_agents.values import Bools, Floats, Ints, Label
 from math_ai_agents.worlds.world import World
@@ -119,7 +112,7 @@ def certified(inputs: RankingInputs) -> RankingCertificate:
     """`certify_ranking`, from checked inputs."""
     world, known = inputs.model, inputs.truth is not None
     error = world_error(world, inputs.truth, inputs.epsilon, inputs.reward_error)
-    found = certify(world, error, inputs.discount, inputs.max_horizon)
+    found = Certification(world, error, inputs.discount, inputs.max_horizon)
     by_equation, by_envelope = (_horizons(found, t) for t in (found.by_equation, found.by_envelope))
     flipped = [world.states[state] for state in found.acting[found.flipped[-1]].tolist()]
     gaps = (gap if gap < np.inf else None for gap in found.gap[-1].tolist())
@@ -135,7 +128,7 @@ def certified(inputs: RankingInputs) -> RankingCertificate:
         classical_loss_bound=AtMost(found.classical_loss_bound),
         real_policy_loss=float(found.real_loss[-1]) if known else None,
         flipped_states=flipped if known else None,
-        required_gap=AtMost(2 * finite_horizon_bound(error, found.horizon)),
+        required_gap=AtMost(found.required_gap[-1]),
         uniform_tv_error=error.epsilon,
         reward_error=error.reward_error,
         reward_scale=error.scale,
@@ -178,7 +171,7 @@ def _decisions(found: Certification) -> list[Decision]:
     lacking = (argument == "") & ~tied
     epsilon = error.epsilon or np.nan  # where it is 0 already, no smaller one would help
     share = np.full(len(gap), np.nan)
-    share[lacking] = gap[lacking] / (2 * finite_horizon_bound(error, found.horizon))
+    share[lacking] = gap[lacking] / found.required_gap[-1]
     true_best, unknown = found.last.true.best, [None] * len(gap)
     best_pairs = np.flatnonzero(true_best)
     first_best = best_pairs[np.searchsorted(best_pairs, world.first_pair[found.acting])]
@@ -192,7 +185,7 @@ def _decisions(found: Certification) -> list[Decision]:
         [None if gaps[0] == np.inf else gaps for gaps in found.gap.T],
         _enough(share * epsilon),
         _enough(share * error.reward_error),
-        _enough(certifying_shares(found, lacking) * epsilon),
+        _enough(found.certifying_shares(lacking) * epsilon),
         unknown if error.truth is None else true_actions,
         unknown if error.truth is None else found.flipped[-1].tolist(),
     )

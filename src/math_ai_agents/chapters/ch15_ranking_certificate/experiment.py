@@ -1,13 +1,13 @@
 """A model's certificates at every horizon, scored against the truth where it is known."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from math_ai_agents.compiled import compiled
+from math_ai_agents.compiled import compiled, stop_if_interrupted
 from math_ai_agents.errors import check_limit
+from math_ai_agents.experiments.runs import interruptibly
 from math_ai_agents.methods.envelope import check_work
 from math_ai_agents.methods.model_error import ModelError
 from math_ai_agents.methods.ranking import (
@@ -59,40 +59,6 @@ class Stage(NamedTuple):
     chosen: Bools  # [pair] -> whether it is the first of the model's best
 
 
-@dataclass(frozen=True)
-class Certification:
-    """The tables are [horizon − 1, acting state], where a state is acting if it has an action."""
-
-    world: World
-    error: ModelError
-    discount: float
-    last: Stage
-    by_equation: Bools
-    by_envelope: Bools
-    gap: Floats
-    flipped: Bools
-    loss_bound: Floats  # [horizon − 1]
-    real_loss: Floats  # likewise; 0 without a truth
-    classical_loss_bound: float  # at the last horizon
-
-    @cached_property
-    def tied(self) -> Bools:
-        return self.gap == 0
-
-    @property
-    def horizon(self) -> int:
-        return len(self.gap)
-
-    @property
-    def acting(self) -> Ints:
-        return np.flatnonzero(~self.world.terminal)
-
-    @property
-    def chosen(self) -> Ints:
-        """[acting state] -> the model's pair at the last horizon."""
-        return np.flatnonzero(self.last.chosen)
-
-
 @compiled
 def _same(before: tuple[Floats, ...], after: tuple[Floats, ...]) -> bool:
     """A step that changed no digit will change none the next time."""
@@ -142,84 +108,81 @@ def _advance(
     return later, -1
 
 
-def _batches(error: ModelError, horizon: int) -> list[Ints]:
-    size = max(1, BATCH_WORK // (error.model.entries + 20 * len(error.distance)))
-    return np.split(np.arange(horizon), range(size, horizon, size))
-
-
 def _adversary(error: ModelError, share: float = 1.0) -> Adversary:
-    shrunk = error.shrunk(share)
-    return Adversary(shrunk.distance, *shrunk.reward_moves())
-
-
-def certify(world: World, error: ModelError, discount: float, horizon: int) -> Certification:
-    """Run both certificates for H = 1 to `horizon`."""
-    check_limit("States × max_horizon", world.n_states * horizon, MAX_CELLS, "Shorten the horizon.")
-    check_work(error, BACKUPS * horizon, "max_horizon")
-    model = dynamics(world, error.model, discount)
-    truth = model if error.truth is None else dynamics(world, error.truth, discount)
-    shape = horizon, np.count_nonzero(~world.terminal)
-    tables = Tables(*np.zeros((2, *shape)), *np.zeros((2, *shape), bool), *np.zeros((2, horizon)))
-    none, nothing = np.zeros(world.n_pairs), np.zeros(len(model.first) - 1)
-    unranked = Ranking(none, none, none == 0)
-    unproved = Certificates(unranked, none, nothing, nothing, nothing, nothing)
-    stage, adversary = Stage(unproved, unranked, nothing, unranked.best), _adversary(error)
-    for rows in _batches(error, horizon):
-        report_progress(f"horizon {rows[0] + 1:,} of {horizon:,}")
-        stage, settled = _advance(model, truth, adversary, stage, tables, rows)
-        if settled >= 0:
-            for table in tables:
-                table[settled:] = table[settled]
-            break
-    horizons = np.arange(1, horizon + 1)
-    classical = np.minimum(finite_horizon_bound(error, horizons), discounted_bound(error, discount))
-    allowance = 2 * rounding_allowance(error, discount, horizon)
-    # Never above the classical bound, so that a perfect model loses 0 and not a rounding error.
-    loss_bound = np.minimum(tables.loss_bound, 2 * classical)
-    return Certification(
-        world=world,
-        error=error,
-        discount=discount,
-        last=stage,
-        by_equation=passes_equation(tables.sure_gap, error, horizons[:, None]),
-        by_envelope=tables.by_envelope,
-        gap=tables.gap,
-        flipped=tables.flipped,
-        loss_bound=loss_bound + allowance * (loss_bound > 0),
-        real_loss=tables.real_loss,
-        classical_loss_bound=2 * classical[-1] + allowance,
-    )
+    """What the model's errors could do, had every one of them been this share of what it is."""
+    shrunk = replace(error, reward_difference=share * error.reward_difference)
+    return Adversary(share * error.distance, *shrunk.reward_moves())
 
 
 @compiled
-def _envelopes_after(
-    model: Dynamics, adversary: Adversary, low: Floats, high: Floats, steps: int
-) -> tuple[Floats, Floats, bool]:
-    """[pair] -> its limits that many steps on; and whether they will never change again."""
+def _envelopes_after(model: Dynamics, adversary: Adversary, steps: int) -> tuple[Floats, Floats]:
+    """[pair] -> the limits on its value with that many rewards to go."""
+    low = high = np.zeros(len(model.reward))
     for _ in range(steps):
+        stop_if_interrupted()
         before = low, high
         low, high = action_envelopes(model, adversary, largest(model, low), largest(model, high))
         if _same(before, (low, high)):
-            return low, high, True
-    return low, high, False
-
-
-def certifying_shares(found: Certification, wanted: Bools) -> Floats:
-    """[wanted state] -> the first of ½, ¼, … of today's errors at which the envelope certifies it.
-
-    NaN where ten halvings are not enough, and at the other acting states.
-    """
-    model = dynamics(found.world, found.error.model, found.discount)
-    shares, rounding = np.full(len(wanted), np.nan), found.last.proved.ranking.rounding
-    for share in 0.5 ** np.arange(1, 11):
-        if not (pending := wanted & np.isnan(shares)).any():
             break
-        report_progress(f"trying {share:g} of the model's error")
-        adversary, low, high = _adversary(found.error, share), 0 * rounding, 0 * rounding
-        for rows in _batches(found.error, found.horizon):
-            low, high, settled = _envelopes_after(model, adversary, low, high, len(rows))
-            if settled:
+    return low, high
+
+
+class Certification:
+    """Both certificates for H = 1 to `horizon`. See `Tables`; a state acts if it has an action."""
+
+    def __init__(self, world: World, error: ModelError, discount: float, horizon: int) -> None:
+        cells = world.n_states * horizon
+        check_limit("States × max_horizon", cells, MAX_CELLS, "Shorten the horizon.")
+        check_work(error, BACKUPS * horizon, "max_horizon")
+        self.world, self.error, self.horizon = world, error, horizon
+        self.model = dynamics(world, error.model, discount)
+        self.acting = np.flatnonzero(~world.terminal)
+        # [acting state] -> whether it has several actions, and is not merely where episodes end
+        self.has_choice = (~world.spent & (world.action_counts > 1))[self.acting]
+        self.last, tables = self._run()
+        self.gap, sure_gap, self.by_envelope, self.flipped, loss_bound, self.real_loss = tables
+        self.chosen, self.tied = np.flatnonzero(self.last.chosen), self.gap == 0
+        horizons = np.arange(1, horizon + 1)
+        self.by_equation = passes_equation(sure_gap, error, horizons[:, None])
+        self.required_gap = 2 * finite_horizon_bound(error, horizons)
+        classical = np.minimum(self.required_gap, 2 * discounted_bound(error, discount))
+        allowance = 2 * rounding_allowance(error, discount, horizon)
+        # Never above the classical bound, so that a perfect model loses 0 and not a rounding error.
+        loss_bound = np.minimum(loss_bound, classical)
+        self.loss_bound = loss_bound + allowance * (loss_bound > 0)
+        self.classical_loss_bound = classical[-1] + allowance
+
+    def _run(self) -> tuple[Stage, Tables]:
+        world, error, model, horizon = self.world, self.error, self.model, self.horizon
+        truth = model if error.truth is None else dynamics(world, error.truth, model.discount)
+        shape = 2, horizon, len(self.acting)
+        tables = Tables(*np.zeros(shape), *np.zeros(shape, bool), *np.zeros((2, horizon)))
+        none, nothing = np.zeros(world.n_pairs), np.zeros(len(model.first) - 1)
+        unranked = Ranking(none, none, none == 0)
+        unproved = Certificates(unranked, none, nothing, nothing, nothing, nothing)
+        stage, adversary = Stage(unproved, unranked, nothing, unranked.best), _adversary(error)
+        size = max(1, BATCH_WORK // (error.model.entries + 20 * len(error.distance)))
+        for rows in np.split(np.arange(horizon), range(size, horizon, size)):
+            report_progress(f"horizon {rows[0] + 1:,} of {horizon:,}")
+            stage, settled = _advance(model, truth, adversary, stage, tables, rows)
+            if settled >= 0:
+                for table in tables:
+                    table[settled:] = table[settled]
                 break
-        ahead = lead(model.first_pair, low - rounding, high + rounding)[found.chosen]
-        shares[pending & (ahead > 0)] = share
-    return shares
+        return stage, tables
+
+    def certifying_shares(self, wanted: Bools) -> Floats:
+        """[wanted state] -> the first of ½, ¼, … of the errors at which the envelope certifies it.
+
+        NaN where ten halvings are not enough, and at the other acting states.
+        """
+        shares, rounding = np.full(len(wanted), np.nan), self.last.proved.ranking.rounding
+        for share in 0.5 ** np.arange(1, 11):
+            if not (pending := wanted & np.isnan(shares)).any():
+                break
+            report_progress(f"trying {share:g} of the model's error")
+            adversary = _adversary(self.error, share)
+            low, high = interruptibly(_envelopes_after, self.model, adversary, self.horizon)
+            ahead = lead(self.model.first_pair, low - rounding, high + rounding)[self.chosen]
+            shares[pending & (ahead > 0)] = share
+        return shares

@@ -5,89 +5,32 @@ on sampled comparisons, and what is lost by optimising a reward model that is wr
 """
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any
 
 import numpy as np
-from pydantic import Field, model_validator
 
-from math_ai_agents.chapters.ch21_learning_from_preferences import panels
 from math_ai_agents.chapters.ch21_learning_from_preferences.experiment import (
+    MAX_COMPARED,
     Learning,
+    PreferenceInputs,
     Prompt,
-    Tuned,
-    learn,
 )
-from math_ai_agents.errors import InputError, check_limit, shown
-from math_ai_agents.interval import AtMost
-from math_ai_agents.methods.log_probabilities import log, log_softmax
-from math_ai_agents.methods.preferences import loss_bound, optimal_objective
-from math_ai_agents.panels import Panel
+from math_ai_agents.errors import shown
+from math_ai_agents.methods.preferences import loss_bound, optimal_objective, overstatement_bound
+from math_ai_agents.panels import Plot, Rule, Series, estimate, largest
 from math_ai_agents.reports.findings import Chapter, Findings, Gaps, Skill, Table, Unknown
-from math_ai_agents.reports.inputs import Inputs, Seed, Slider, Vector
 from math_ai_agents.reports.wording import counted
-from math_ai_agents.values import Floats, as_probabilities
+from math_ai_agents.values import Floats
 
-MAX_ANSWERS, MAX_COMPARED = 200_000, 64
+COLUMNS = ("answers", "reference", "rewards", "optimal_policy", "model_policy", "dpo_policy")
 NO_MODEL = Unknown("No `model_rewards` were given, so there is no wrong model to lose by.")
 NOT_COMPARED = Unknown(f"Comparisons are simulated for 2 to {MAX_COMPARED} possible answers.")
 NO_FIT = Unknown("Some answers never lost to the others, so raising them always fits better.")
 NEVER_GIVEN = "The reference never gives this answer, so it is never compared."
 
 
-class PreferenceInputs(Inputs):
-    displaces: ClassVar = {"reference": ("log_reference",), "log_reference": ("reference",)}
-    made_for: ClassVar = {
-        "reference": ("answers",),
-        "log_reference": ("answers",),
-        "rewards": ("answers", "model_rewards"),
-    }
-
-    reference: Vector | None = Field(None, description="π_ref: each answer's probability.")
-    log_reference: Vector | None = Field(
-        None, description="Or their logarithms, such as −1,000. They are rescaled to sum to 1."
-    )
-    rewards: Vector = Field(
-        description="Each answer's true reward. A gap of 1 means odds of e to 1 in a comparison."
-    )
-    beta: Annotated[float, Slider(0.01, 10, log=True)] = Field(
-        gt=0, description="β: the reward that one nat of KL from the reference costs."
-    )
-    model_rewards: Vector | None = Field(
-        None, description="What an imperfect reward model gives each answer."
-    )
-    answers: list[str] | None = Field(None, description="The answers' names.")
-    preferences: Literal["bradley-terry", "unanimous"] = Field(
-        "bradley-terry", description="Whether the better answer wins by those odds, or always."
-    )
-    comparisons: Annotated[int, Slider(1, 10_000, log=True)] = Field(
-        100, ge=1, le=10**6, description="How often each pair of answers is compared."
-    )
-    steps: int = Field(2_000, ge=1, le=100_000, description="DPO's gradient steps.")
-    seed: Seed = 0
-
-    @model_validator(mode="after")
-    def _one_entry_for_each_answer(self) -> Self:
-        if (self.reference is None) == (self.log_reference is None):
-            raise InputError("reference: give either `reference` or `log_reference`.")
-        if self.reference is not None and self.reference.max() <= 0:
-            raise InputError("reference: none is above 0. Give logarithms as `log_reference`.")
-        check_limit("rewards: their number", len(self.rewards), MAX_ANSWERS)
-        for name in ("reference", "log_reference", "model_rewards", "answers"):
-            if (given := getattr(self, name)) is not None and len(given) != len(self.rewards):
-                raise InputError(
-                    f"{name}: found {len(given)} entries, and `rewards` has {len(self.rewards)}. "
-                    "Each needs one for every answer."
-                )
-        return self
-
-    def log_probabilities(self) -> Floats:
-        if self.log_reference is None:
-            return log(as_probabilities(self.reference, "reference"))
-        return log_softmax(self.log_reference)
-
-
-def _on_optimum(prompt: Prompt, best: Tuned, names: Sequence[str]) -> str:
-    reference, top = np.exp(prompt.log_reference), int(best.policy.argmax())
+def _on_optimum(prompt: Prompt, names: Sequence[str]) -> str:
+    reference, best, top = prompt.reference, prompt.best, int(prompt.best.policy.argmax())
     return (
         f"At β = {best.beta:g} the optimal policy gives {shown(names[top])} a probability of "
         f"{best.policy[top]:.3g}, where the reference gave {reference[top]:.3g}. The mean reward "
@@ -96,12 +39,13 @@ def _on_optimum(prompt: Prompt, best: Tuned, names: Sequence[str]) -> str:
     )
 
 
-def _on_model(prompt: Prompt, tuned: Tuned, peak: Tuned, last: Tuned, bound: AtMost) -> str:
+def _on_model(prompt: Prompt) -> str:
+    tuned, peak, last = prompt.tuned, prompt.peak, prompt.frontier[-1]
     text = (
         f"Tuned on the reward model at β = {tuned.beta:g}, the policy earns a true reward of "
         f"{tuned.true_reward:.3g}, and the model says {tuned.model_reward:.3g}. It loses "
         f"{tuned.loss:.3g} of the objective; errors that span {prompt.error_span:.3g} can lose at "
-        f"most {bound:.3g}."
+        f"most {prompt.loss_bound:.3g}."
     )
     if peak.true_reward - last.true_reward > 1e-3 * np.ptp(prompt.rewards):
         text += (
@@ -127,46 +71,99 @@ def _on_learning(learning: Learning, inputs: PreferenceInputs) -> str:
     )
 
 
+def _policy_panel(names: Sequence[str], policies: dict[str, Floats]) -> Plot:
+    shown = largest(np.max(list(policies.values()), axis=0), 8)
+    series = [
+        Series(label, np.arange(len(shown)), policy[shown], "exact", "bars")
+        for label, policy in policies.items()
+    ]
+    axis = "answer" if len(shown) == len(names) else "answer (the likeliest)"
+    return Plot("The policies", axis, "probability", series, x_names=[names[i] for i in shown])
+
+
+def _frontier_panel(prompt: Prompt) -> Plot:
+    reference, frontier, here = prompt.reference, prompt.frontier, prompt.tuned
+    kl = np.array([each.kl for each in frontier])
+    true = np.array([each.true_reward for each in frontier]) - reference @ prompt.rewards
+    series = [Series("true reward", kl, true, "exact", colour=0)]
+    if prompt.error_span:
+        claimed = np.array([each.model_reward for each in frontier]) - reference @ prompt.model
+        least = claimed - overstatement_bound(prompt.error_span, kl)
+        series.append(Series("the model's reward", kl, claimed, "exact", colour=1))
+        series.append(Series("the least that the truth can be", kl, least, "bound", colour=2))
+    return Plot(
+        "Reward as β falls",
+        "KL from the reference (nats)",
+        "reward gained over the reference",
+        series,
+        [Rule(f"β = {here.beta:g}", here.kl, "x")],
+    )
+
+
+def _loss_panel(prompt: Prompt) -> Plot:
+    betas, losses = np.transpose([(each.beta, each.loss) for each in prompt.frontier])
+    bounds = [loss_bound(prompt.error_span, beta) for beta in betas]
+    series = [
+        Series("loss", betas, losses, "exact", colour=0),
+        Series("min(S, S²/8β)", betas, bounds, "bound", colour=2),
+    ]
+    return Plot("What the wrong model costs", "β", "loss of J (reward units)", series, (), "log")
+
+
+def _fit_panel(prompt: Prompt, learning: Learning) -> Plot:
+    """The fitted rewards or, where no rewards fit best, how DPO's run away."""
+    if learning.fit is None:
+        return Plot(
+            "No rewards fit best",
+            "DPO's gradient steps",
+            "spread (reward units)",
+            [Series("implicit rewards", learning.steps, learning.sampled.margin, "measured")],
+            [Rule("spread of the true rewards", float(np.ptp(prompt.rewards)))],
+            x_scale="log",
+        )
+    true = prompt.rewards - prompt.rewards.mean()
+    series = [
+        Series("a perfect fit", np.sort(true), np.sort(true), "exact", colour=-1),
+        estimate("Bradley–Terry fit", true, learning.fit, mark="points"),
+    ]
+    return Plot("Rewards from comparisons", "true reward (mean 0)", "fitted reward", series)
+
+
+def _dpo_panel(learning: Learning) -> Plot:
+    series = [
+        Series("on endless comparisons", learning.steps, learning.endless.distance, "exact"),
+        Series("on the sample", learning.steps, learning.sampled.distance, "measured"),
+    ]
+    axis = "distance from π* (total variation)"
+    return Plot("Where DPO goes", "gradient steps", axis, series, x_scale="log", y_range=(0, None))
+
+
 def evaluate(inputs: PreferenceInputs) -> Findings:
-    log_reference, beta = inputs.log_probabilities(), inputs.beta
-    possible = log_reference > -np.inf
-    rewards, has_model = inputs.rewards[possible], inputs.model_rewards is not None
-    model = rewards if inputs.model_rewards is None else inputs.model_rewards[possible]
-    prompt = Prompt(log_reference[possible], rewards, model)
-    all_names = inputs.answers or [f"answer {number}" for number in range(len(possible))]
-    names = [all_names[number] for number in np.flatnonzero(possible)]
-
-    def for_all(values: Floats, otherwise: float = 0.0) -> Floats:
-        filled = np.full(len(possible), otherwise)
-        filled[possible] = values
-        return filled
-
-    best, tuned = Prompt(prompt.log_reference, rewards, rewards).tuned(beta), prompt.tuned(beta)
-    frontier, bound = prompt.frontier(), AtMost(loss_bound(prompt.error_span, beta))
-    peak = max([*reversed(frontier), tuned], key=lambda each: each.true_reward)
-    policies = {"reference": np.exp(prompt.log_reference), "optimal": best.policy}
-    paragraphs = [_on_optimum(prompt, best, names)]
-    drawn: list[Panel] = [panels.frontier_panel(prompt, frontier, tuned)]
+    prompt, has_model = Prompt(inputs), inputs.model_rewards is not None
+    best, tuned, for_all = prompt.best, prompt.tuned, prompt.for_all
+    all_names = inputs.answers or [f"answer {number}" for number in range(len(inputs.rewards))]
+    names = [all_names[number] for number in np.flatnonzero(prompt.possible)]
+    policies = {"reference": prompt.reference, "optimal": best.policy}
+    paragraphs, drawn = [_on_optimum(prompt, names)], [_frontier_panel(prompt)]
     of_model: dict[str, Any] = {
         "model_policy": for_all(tuned.policy),
         "model_policy_reward": tuned.true_reward,
         "model_policy_kl": tuned.kl,
         "error_span": prompt.error_span,
         "loss": tuned.loss,
-        "loss_bound": bound,
-        "best_beta": peak.beta,
+        "loss_bound": prompt.loss_bound,
+        "best_beta": prompt.peak.beta,
     }
     if has_model:
         policies["tuned on the model"] = tuned.policy
-        paragraphs.insert(0, _on_model(prompt, tuned, peak, frontier[-1], bound))
-        drawn.append(panels.loss_panel(prompt, frontier))
+        paragraphs.insert(0, _on_model(prompt))
+        drawn.append(_loss_panel(prompt))
 
     learned: dict[str, Any] = dict.fromkeys(
         ("fitted_rewards", "dpo_policy", "dpo_distance", "dpo_has_minimum"), NOT_COMPARED
     )
-    if 2 <= len(rewards) <= MAX_COMPARED:
-        unanimous = inputs.preferences == "unanimous"
-        learning = learn(prompt, beta, unanimous, inputs.comparisons, inputs.steps, inputs.seed)
+    if 2 <= len(names) <= MAX_COMPARED:
+        learning = Learning(inputs, prompt)
         fit = learning.fit
         learned = {
             "fitted_rewards": Gaps(for_all(fit.centre, np.nan), NEVER_GIVEN) if fit else NO_FIT,
@@ -179,15 +176,15 @@ def evaluate(inputs: PreferenceInputs) -> Findings:
         else:
             paragraphs[0] += " " + _on_learning(learning, inputs)
             policies["DPO on the sample"] = learning.sampled.policy
-            drawn += [panels.fit_panel(prompt, learning), panels.dpo_panel(learning)]
+            drawn += [_fit_panel(prompt, learning), _dpo_panel(learning)]
 
     return Findings(
         quantities={
             "answers": all_names,
-            "reference": np.exp(log_reference),
+            "reference": for_all(prompt.reference),
             "rewards": inputs.rewards,
             "optimal_policy": for_all(best.policy),
-            "optimal_objective": optimal_objective(prompt.log_reference, rewards, beta),
+            "optimal_objective": optimal_objective(prompt.log_reference, prompt.rewards, best.beta),
             "optimal_reward": best.true_reward,
             "optimal_kl": best.kl,
             **(of_model if has_model else dict.fromkeys(of_model, NO_MODEL)),
@@ -208,13 +205,8 @@ def evaluate(inputs: PreferenceInputs) -> Findings:
             "`fitted_rewards` and `dpo_policy` come from one sample of comparisons. Where rewards "
             "lie far apart, DPO needs many steps to settle.",
         ],
-        panels=[panels.policy_panel(names, policies), *drawn],
-        tables=[
-            Table(
-                ["answers", "reference", "rewards", "optimal_policy", "model_policy", "dpo_policy"],
-                4,
-            )
-        ],
+        panels=[_policy_panel(names, policies), *drawn],
+        tables=[Table(COLUMNS, 4)],
     )
 
 

@@ -4,124 +4,45 @@ A policy's advantages are computed exactly, with the bias and variance of their 
 PPO then takes a step on a sampled batch, and the step's surrogate and true worth are compared.
 """
 
-from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from pydantic import Field, create_model
 
-from math_ai_agents.chapters.ch22_trust_regions import panels
-from math_ai_agents.chapters.ch22_trust_regions.experiment import Batch, OldPolicy, Step, Trainer
-from math_ai_agents.errors import InputError, check_limit
-from math_ai_agents.experiments.limits import check_reward_scale
-from math_ai_agents.experiments.runs import many_runs
+from math_ai_agents.chapters.ch22_trust_regions.experiment import (
+    NamedInputs,
+    OldPolicy,
+    Step,
+    TrustRegionInputs,
+)
+from math_ai_agents.experiments.bands import spread_band
 from math_ai_agents.interval import AtLeast, AtMost, numeral
 from math_ai_agents.methods.policies import resolve_policy
-from math_ai_agents.panels import Panel, largest
+from math_ai_agents.panels import Plot, Rule, Series, estimate, largest, thinned
 from math_ai_agents.reports.findings import Chapter, Findings, Skill, Table, Unknown
-from math_ai_agents.reports.inputs import (
-    Inputs,
-    PolicyInput,
-    Runs,
-    Seed,
-    Slider,
-    Vector,
-    WorldInput,
-)
 from math_ai_agents.reports.wording import counted
 from math_ai_agents.values import Floats
 
-MAX_OUTCOMES, MAX_STEPS, MAX_WORK = 200_000, 20_000_000, 2_000_000_000
+COLUMNS = ("states", "actions", "advantages", "policy", "new_policy")
 NO_BATCHES = Unknown("`new_policy` was given, so PPO was not run.")
-
-
-class NamedInputs(Inputs):
-    made_for: ClassVar = {"world": ("policy", "new_policy", "critic")}
-
-    world: WorldInput = Field(description="The world to act in.")
-    discount: float = Field(
-        ge=0, le=0.999999, description="γ. It is below 1, since the bound divides by (1 − γ)²."
-    )
-    policy: PolicyInput = Field("uniform", description="π: the old policy, which plays the batch.")
-    new_policy: PolicyInput = Field(
-        None, description="π′: a policy to compare with it. Otherwise PPO finds one."
-    )
-    critic: Vector | None = Field(
-        None, description="A value for each state, for GAE. Otherwise half of the true values."
-    )
-    clip: Annotated[float, Slider(0.05, 0.5, 0.05)] = Field(
-        0.2, gt=0, le=1, description="ε: PPO stops pushing a ratio that has left 1 ± ε."
-    )
-    step_size: Annotated[float, Slider(0.1, 100, log=True)] = Field(
-        1, gt=0, le=1e6, description="PPO's step size, for advantages scaled to a mean square of 1."
-    )
-    epochs: int = Field(20, ge=1, le=10_000, description="PPO's gradient steps on one batch.")
-    episodes: Annotated[int, Slider(2, 500, log=True)] = Field(
-        50, ge=1, le=10**6, description="Episodes in a batch."
-    )
-    max_steps: int = Field(100, ge=1, le=10**6, description="An episode is cut after this many.")
-    seed: Seed = 0
-    runs: Runs = 40
-
-
-# Python keeps the word `lambda` for itself, so a class statement cannot declare this input.
-_LAMBDA: dict[str, Any] = {
-    "lambda": (
-        Annotated[float, Slider(0, 1, 0.05)],
-        Field(0.95, ge=0, le=1, description="λ: GAE trusts the critic at 0, and the return at 1."),
-    )
-}
-TrustRegionInputs = create_model("TrustRegionInputs", __base__=NamedInputs, **_LAMBDA)
-
-
-def _critic(inputs: NamedInputs, old: OldPolicy) -> Floats:
-    if inputs.critic is None:
-        return old.values / 2
-    if len(inputs.critic) != old.world.n_states:
-        raise InputError(
-            f"critic: found {len(inputs.critic)} values; the world has {old.world.n_states} states."
-        )
-    return inputs.critic
-
-
-def _batches(inputs: NamedInputs, old: OldPolicy, critic: Floats, lam: float) -> list[Batch]:
-    steps = inputs.runs * inputs.episodes * inputs.max_steps
-    advice = "That is if every episode is cut. Ask for fewer runs, episodes, max_steps or epochs."
-    check_limit("Steps over all runs", steps, MAX_STEPS, advice)
-    overhead = inputs.runs * (len(old.world.probability) + 2_000)
-    check_limit(
-        "Arithmetic over all runs", (steps + overhead) * (inputs.epochs + 20), MAX_WORK, advice
-    )
-    settings = inputs.clip, inputs.step_size, inputs.epochs, inputs.episodes, inputs.max_steps
-    return many_runs(Trainer(old, critic, lam, *settings).batch, inputs.runs, inputs.seed)
 
 
 def _on_step(step: Step, mover: str) -> str:
     if step.distance < 1e-12:
         return f"{mover} leaves the policy as it was."
-    promised, true = numeral(step.surrogate), numeral(step.true)
-    least = step.surrogate - step.bound
-    sure = (
-        f"the gain is at least {numeral(AtLeast(least))}" if least > 0 else "a gain is not certain"
-    )
+    least = AtLeast(step.surrogate - step.bound)
+    sure = f"the gain is at least {numeral(least)}" if least > 0 else "a gain is not certain"
     return (
-        f"{mover} moves the policy by α = {step.distance:.3g}. The surrogate promises a change in "
-        f"value of {promised}, and the true change is {true}. They can differ by at most "
-        f"{numeral(AtMost(step.bound))}, so {sure}."
-    )
-
-
-def _on_batches(steps: Sequence[Step], clip: float) -> str:
-    far, worse = sum(each.distance > clip for each in steps), sum(each.true < 0 for each in steps)
-    return (
-        f"In {far:,} of {counted(len(steps), 'run')} α passed the clip of {clip:g}, and in "
-        f"{worse:,} the policy got worse."
+        f"{mover} moves the policy by α = {numeral(step.distance)}. The surrogate promises a "
+        f"change in value of {numeral(step.surrogate)}, and the true change is "
+        f"{numeral(step.true)}. They can differ by at most {numeral(AtMost(step.bound))}, so "
+        f"{sure}."
     )
 
 
 def _on_gae(rows: Sequence[dict[str, float]], lam: float) -> str:
     errors = "; ".join(
-        f"{row['bias']:.3g} and {row['standard_deviation']:.3g} at λ = {row['lambda']:g}"
+        f"{numeral(row['bias'])} and {numeral(row['standard_deviation'])} at λ = {row['lambda']:g}"
         for row in rows
         if row["lambda"] in (0, lam, 1)
     )
@@ -131,36 +52,76 @@ def _on_gae(rows: Sequence[dict[str, float]], lam: float) -> str:
     )
 
 
-def evaluate(inputs: NamedInputs) -> Findings:
-    world, discount, lam = inputs.world, inputs.discount, getattr(inputs, "lambda")
-    check_reward_scale(world)
-    check_limit("world: its outcomes", len(world.probability), MAX_OUTCOMES)
-    old = OldPolicy(world, resolve_policy(world, inputs.policy, discount), discount)
-    critic, gae_rows = _critic(inputs, old), []
-    for each in sorted({lam, *(np.arange(11) / 10).tolist()}):
-        bias, deviation = old.gae_error(critic, each)
-        gae_rows.append({"lambda": each, "bias": bias, "standard_deviation": deviation})
+def _step_panel(old: OldPolicy, step: Step) -> Plot:
+    """Along the line from the old policy to the new one."""
+    shares, fine = np.linspace(0, 1, 11), np.linspace(0, 1, 201) ** 2
+    true = [old.step_to(old.policy + f * (step.policy - old.policy)).true for f in shares]
+    least = fine * step.surrogate - fine**2 * step.bound
+    series = [
+        Series("true improvement", shares, true, "exact"),
+        Series("surrogate", shares, shares * step.surrogate, "exact"),
+        Series("surrogate less the bound", fine, least, "bound"),
+    ]
+    size = max(np.abs(true).max(), abs(step.surrogate)) or 1
+    return Plot(
+        "The surrogate and the truth",
+        "share of the move taken",
+        "change in value (reward units)",
+        series,
+        y_range=(min(*true, step.surrogate) - size / 2, max(*true, step.surrogate) + size / 10),
+    )
 
+
+def _gae_panel(rows: Sequence[Mapping[str, float]], lam: float) -> Plot:
+    lambdas = [row["lambda"] for row in rows]
+    series = [
+        Series(name.replace("_", " "), lambdas, [row[name] for row in rows], "exact")
+        for name in ("bias", "standard_deviation")
+    ]
+    rules = [Rule(f"λ = {lam:g}", lam, "x")]
+    return Plot("GAE's error at one step", "λ", "reward units", series, rules, y_range=(0, None))
+
+
+def _ppo_panels(paths: Floats, gains: Floats, clip: float) -> list[Plot]:
+    at, alpha, label = thinned(paths.shape[-1]), "α (largest total variation)", f"clip = {clip:g}"
+    moves = [
+        estimate("clipped", at, spread_band(paths[:, 1, at])),
+        estimate("with no clip", at, spread_band(paths[:, 0, at])),
+    ]
+    ends = [Series("one batch", paths[:, 1, -1], gains, "measured", "points")]
+    rules = [Rule(label, clip, "x"), Rule("", 0)]
+    return [
+        Plot("How far PPO moves", "epochs on one batch", alpha, moves, [Rule(label, clip)]),
+        Plot("Where each batch ends", alpha, "true improvement (reward units)", ends, rules),
+    ]
+
+
+def evaluate(inputs: NamedInputs) -> Findings:
+    old, world, discount, clip = OldPolicy(inputs), inputs.world, inputs.discount, inputs.clip
+    gae_rows = [old.gae_error(lam) for lam in sorted({old.lam, *(np.arange(11) / 10).tolist()})]
     summary: Any = NO_BATCHES
-    drawn: list[Panel] = [panels.gae_panel(gae_rows, lam)]
+    drawn = [_gae_panel(gae_rows, old.lam)]
     if inputs.new_policy is None:
-        batches = _batches(inputs, old, critic, lam)
-        steps = [each.step for each in batches]
-        step = steps[0]
-        verdict = f"{_on_step(step, 'PPO on the first batch')} {_on_batches(steps, inputs.clip)}"
+        steps, paths = old.batches()
+        step, (distances, gains) = steps[0], np.transpose([(s.distance, s.true) for s in steps])
+        verdict = (
+            f"{_on_step(step, 'PPO on the first batch')} In {np.sum(distances > clip):,} of "
+            f"{counted(len(steps), 'run')} α passed the clip of {clip:g}, and in "
+            f"{np.sum(gains < 0):,} the policy got worse."
+        )
         summary = {
-            "median_distance": np.median([each.distance for each in steps]),
-            "largest_distance": max(each.distance for each in steps),
-            "share_past_clip": np.mean([each.distance > inputs.clip for each in steps]),
-            "share_worse": np.mean([each.true < 0 for each in steps]),
-            "mean_improvement": np.mean([each.true for each in steps]),
+            "median_distance": np.median(distances),
+            "largest_distance": distances.max(),
+            "share_past_clip": np.mean(distances > clip),
+            "share_worse": np.mean(gains < 0),
+            "mean_improvement": gains.mean(),
         }
-        drawn += panels.ppo_panels(batches, inputs.clip)
+        drawn += _ppo_panels(paths, gains, clip)
     else:
         step = old.step_to(resolve_policy(world, inputs.new_policy, discount, "new_policy"))
         verdict = _on_step(step, "The step to `new_policy`")
 
-    share = step.safe_share
+    share, moved_most = step.safe_share, largest(np.abs(step.policy - old.policy), 16).tolist()
     safe_gain = AtLeast(share * step.surrogate - share**2 * step.bound)
     return Findings(
         quantities={
@@ -181,9 +142,9 @@ def evaluate(inputs: NamedInputs) -> Findings:
         },
         interpretation=[
             verdict,
-            f"Taking only a share {share:.2g} of that move guarantees a gain of {safe_gain:.2g}."
-            * (0 < share < 1),
-            _on_gae(gae_rows, lam),
+            f"Taking only {numeral(share, percent=True)} of that move guarantees a gain of "
+            f"{numeral(safe_gain)}." * (0 < share < 1),
+            _on_gae(gae_rows, old.lam),
         ],
         assumptions=[
             "The surrogate, the true change and the bound use the world's exact advantages. Only "
@@ -203,15 +164,8 @@ def evaluate(inputs: NamedInputs) -> Findings:
             "A network shares parameters between states, so a real step also moves the policy at "
             "states that the batch never saw.",
         ],
-        panels=[panels.step_panel(old, step), *drawn],
-        tables=[
-            Table(
-                ["states", "actions", "advantages", "policy", "new_policy"],
-                4,
-                rows=largest(np.abs(step.policy - old.policy), 16).tolist(),
-            ),
-            Table(["gae"], 4),
-        ],
+        panels=[_step_panel(old, step), *drawn],
+        tables=[Table(COLUMNS, 4, moved_most), Table(["gae"], 4)],
     )
 
 

@@ -1,12 +1,17 @@
 """One policy known exactly, and the steps that PPO takes from it on sampled batches."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
+from pydantic import Field, create_model
 
+from math_ai_agents.errors import InputError, check_limit
+from math_ai_agents.experiments.limits import check_reward_scale
+from math_ai_agents.experiments.runs import many_runs
 from math_ai_agents.methods.evaluation import policy_values
+from math_ai_agents.methods.policies import resolve_policy
 from math_ai_agents.methods.trust_regions import (
     advantages,
     discounted_visits,
@@ -17,9 +22,58 @@ from math_ai_agents.methods.trust_regions import (
     summed_advantage,
     surrogate_error_bound,
 )
+from math_ai_agents.reports.inputs import (
+    Inputs,
+    PolicyInput,
+    Runs,
+    Seed,
+    Slider,
+    Vector,
+    WorldInput,
+)
 from math_ai_agents.values import Floats
-from math_ai_agents.worlds.sampler import Sampler, joined, make_sampler, play
-from math_ai_agents.worlds.world import World
+from math_ai_agents.worlds.sampler import joined, make_sampler, play
+
+MAX_OUTCOMES, MAX_STEPS, MAX_WORK = 200_000, 20_000_000, 2_000_000_000
+
+
+class NamedInputs(Inputs):
+    made_for: ClassVar = {"world": ("policy", "new_policy", "critic")}
+
+    world: WorldInput = Field(description="The world to act in.")
+    discount: float = Field(
+        ge=0, le=0.999999, description="γ. It is below 1, since the bound divides by (1 − γ)²."
+    )
+    policy: PolicyInput = Field("uniform", description="π: the old policy, which plays the batch.")
+    new_policy: PolicyInput = Field(
+        None, description="π′: a policy to compare with it. Otherwise PPO finds one."
+    )
+    critic: Vector | None = Field(
+        None, description="A value for each state, for GAE. Otherwise half of the true values."
+    )
+    clip: Annotated[float, Slider(0.05, 0.5, 0.05)] = Field(
+        0.2, gt=0, le=1, description="ε: PPO stops pushing a ratio that has left 1 ± ε."
+    )
+    step_size: Annotated[float, Slider(0.1, 100, log=True)] = Field(
+        1, gt=0, le=1e6, description="PPO's step size, for advantages scaled to a mean square of 1."
+    )
+    epochs: int = Field(20, ge=1, le=10_000, description="PPO's gradient steps on one batch.")
+    episodes: Annotated[int, Slider(2, 500, log=True)] = Field(
+        50, ge=1, le=10**6, description="Episodes in a batch."
+    )
+    max_steps: int = Field(100, ge=1, le=10**6, description="An episode is cut after this many.")
+    seed: Seed = 0
+    runs: Runs = 40
+
+
+# Python keeps the word `lambda` for itself, so a class statement cannot declare this input.
+_LAMBDA: dict[str, Any] = {
+    "lambda": (
+        Annotated[float, Slider(0, 1, 0.05)],
+        Field(0.95, ge=0, le=1, description="λ: GAE trusts the critic at 0, and the return at 1."),
+    )
+}
+TrustRegionInputs = create_model("TrustRegionInputs", __base__=NamedInputs, **_LAMBDA)
 
 
 @dataclass(frozen=True)
@@ -40,27 +94,22 @@ class Step:
         return self.surrogate / max(2 * self.bound, self.surrogate)
 
 
-@dataclass(frozen=True)
 class OldPolicy:
-    world: World
-    policy: Floats
-    discount: float
+    """The policy that plays the batches, with its exact values and the critic's guess at them."""
 
-    @cached_property
-    def values(self) -> Floats:
-        return policy_values(self.world, self.policy, self.discount)
-
-    @cached_property
-    def advantage(self) -> Floats:
-        return advantages(self.world, self.values, self.discount)
-
-    @cached_property
-    def visits(self) -> Floats:
-        return discounted_visits(self.world, self.policy, self.discount)
-
-    @cached_property
-    def sampler(self) -> Sampler:
-        return make_sampler(self.world)
+    def __init__(self, inputs: NamedInputs) -> None:
+        world, discount = inputs.world, inputs.discount
+        check_reward_scale(world)
+        check_limit("world: its outcomes", len(world.probability), MAX_OUTCOMES)
+        self.inputs, self.world, self.discount = inputs, world, discount
+        self.lam: float = getattr(inputs, "lambda")
+        self.policy = resolve_policy(world, inputs.policy, discount)
+        self.values = policy_values(world, self.policy, discount)
+        self.advantage = advantages(world, self.values, discount)
+        self.visits = discounted_visits(world, self.policy, discount)
+        self.critic = self.values / 2 if inputs.critic is None else inputs.critic
+        if (found := len(self.critic)) != (wanted := world.n_states):
+            raise InputError(f"critic: found {found} values; the world has {wanted} states.")
 
     def step_to(self, new: Floats) -> Step:
         world, distance = self.world, largest_distance(self.world, self.policy, new)
@@ -74,54 +123,42 @@ class OldPolicy:
         bound = surrogate_error_bound(self.advantage, distance, self.discount)
         return Step(new, surrogate, true, distance, bound)
 
-    def gae_error(self, critic: Floats, lam: float) -> tuple[float, float]:
+    def gae_error(self, lam: float) -> dict[str, float]:
         """GAE's bias and standard deviation, as root mean squares over the discounted visits.
 
         An error that all the actions of a state share is only a baseline, and is no bias here.
         """
-        world = self.world
+        world, critic = self.world, self.critic
         mean, variance = gae_moments(world, self.policy, critic, self.discount, lam)
         bias = mean - world.sum_by_state(self.policy * mean)[world.pair_state] - self.advantage
         bias[np.abs(bias) < 1e-12 * np.abs([self.values, critic]).max()] = 0
         share = self.visits[world.pair_state] * self.policy
-        squares = np.average([bias**2, variance], axis=1, weights=share)
-        return float(np.sqrt(squares[0])), float(np.sqrt(squares[1]))
+        bias, deviation = np.sqrt(np.average([bias**2, variance], axis=1, weights=share))
+        return {"lambda": lam, "bias": bias, "standard_deviation": deviation}
 
+    def batches(self) -> tuple[list[Step], Floats]:
+        """PPO on each batch: its step, and [batch, with no clip or with it, epoch] -> α so far."""
+        inputs, world = self.inputs, self.world
+        steps = inputs.runs * inputs.episodes * inputs.max_steps
+        advice = "That is if every episode is cut. Lower runs, episodes, max_steps or epochs."
+        check_limit("Steps over all runs", steps, MAX_STEPS, advice)
+        work = (steps + inputs.runs * (len(world.probability) + 2_000)) * (inputs.epochs + 20)
+        check_limit("Arithmetic over all runs", work, MAX_WORK, advice)
+        sampler, old, epochs = make_sampler(world), self.policy, inputs.epochs
 
-@dataclass(frozen=True)
-class Batch:
-    """PPO on one batch: where it ends, and α after each epoch with the clip and without."""
+        def run(rng: Generator) -> tuple[Step, Floats]:
+            batch = joined(
+                play(sampler, old, rng, episodes=inputs.episodes, max_steps=inputs.max_steps)
+            )
+            pairs = world.pairs_of(batch.state, batch.action)
+            estimates = gae(batch, self.critic, self.discount, self.lam)
+            estimates /= np.sqrt(np.mean(estimates**2)) or 1  # so that rewards' units do not matter
+            distances = np.zeros((2, epochs + 1))
+            for row, clip in enumerate((np.inf, inputs.clip)):
+                path = ppo(world, old, pairs, estimates, clip, inputs.step_size, epochs)
+                for epoch, new in enumerate(path, 1):
+                    distances[row, epoch] = largest_distance(world, old, new)
+            return self.step_to(new), distances
 
-    step: Step
-    distances: Floats
-    unclipped: Floats
-
-
-@dataclass(frozen=True)
-class Trainer:
-    old: OldPolicy
-    critic: Floats
-    lam: float
-    clip: float
-    step_size: float
-    epochs: int
-    episodes: int
-    max_steps: int
-
-    def batch(self, rng: Generator) -> Batch:
-        old, world = self.old, self.old.world
-        steps = joined(
-            play(old.sampler, old.policy, rng, episodes=self.episodes, max_steps=self.max_steps)
-        )
-        pairs = world.pairs_of(steps.state, steps.action)
-        estimates = gae(steps, self.critic, old.discount, self.lam)
-        estimates /= np.sqrt(np.mean(estimates**2)) or 1  # so that rewards' units do not matter
-
-        def train(clip: float) -> tuple[Floats, Floats]:
-            distances = [0.0]
-            for new in ppo(world, old.policy, pairs, estimates, clip, self.step_size, self.epochs):
-                distances.append(largest_distance(world, old.policy, new))
-            return new, np.array(distances)
-
-        new, distances = train(self.clip)
-        return Batch(old.step_to(new), distances, train(np.inf)[1])
+        found, distances = zip(*many_runs(run, inputs.runs, inputs.seed), strict=True)
+        return list(found), np.array(distances)

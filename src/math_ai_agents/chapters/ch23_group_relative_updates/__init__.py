@@ -4,107 +4,40 @@ For rewards of 0 or 1, the expected update of each group estimator is computed e
 on each prompt, and token by token on a small tree. Training then shows pass@1 and pass@k.
 """
 
-from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from pydantic import Field, model_validator
+from numpy.random import Generator
 
-from math_ai_agents.chapters.ch23_group_relative_updates import panels
 from math_ai_agents.chapters.ch23_group_relative_updates.experiment import (
     GROUPS,
     NAMES,
     RUNS,
-    TRAINED,
-    Training,
+    GroupInputs,
     TreeUpdate,
+    sampled_weight,
+    train,
     tree_updates,
 )
-from math_ai_agents.chapters.common.records import Record
-from math_ai_agents.errors import InputError, check_limit, shown
+from math_ai_agents.errors import shown
+from math_ai_agents.experiments.bands import mean_band, spread_band
 from math_ai_agents.experiments.runs import stream
-from math_ai_agents.methods.group_updates import (
-    END,
-    Method,
-    TokenTree,
-    token_tree,
-    wasted_share,
-    weight,
-)
-from math_ai_agents.panels import Panel
+from math_ai_agents.methods.group_updates import Method, TokenTree, wasted_share, weight
+from math_ai_agents.panels import Plot, Series, estimate, largest, thinned
 from math_ai_agents.reports.findings import Chapter, Findings, Skill, Table, Unknown
-from math_ai_agents.reports.inputs import Inputs, Seed, Slider, Vector
 from math_ai_agents.reports.wording import counted
-from math_ai_agents.values import Floats, as_probabilities
+from math_ai_agents.values import Floats
 
-MAX_TERMS, MAX_TRAINING = 20_000_000, 30_000_000
+MAX_TRAINING = 30_000_000
+TRAINED: tuple[Method, ...] = ("rloo", "grpo")
+COLOURS: dict[Method, int] = {"rloo": 0, "grpo": 1, "mean_baseline": 2}
+SAMPLED = "sampled, with a 95% interval"
 NOT_TRAINED = Unknown(
     f"Training is simulated while steps × prompts × (group_size + {RUNS}) is at most "
     f"{MAX_TRAINING:,}. Ask for fewer steps."
 )
-RESPONSES = [
-    {"text": "51", "probability": 0.2, "reward": 1},
-    {"text": "51 let me think about that", "probability": 0.2, "reward": 1},
-    {"text": "41", "probability": 0.3, "reward": 0},
-    {"text": "41 let me think about that", "probability": 0.3, "reward": 0},
-]
-
-
-class Response(Record):
-    text: str = Field(max_length=1_000)
-    probability: float = Field(gt=0)
-    reward: int = Field(ge=0, le=1)
-
-
-class GroupInputs(Inputs):
-    made_for: ClassVar = {"success": ("shared",)}
-
-    success: Vector = Field(description="For each prompt, the chance that one response is right.")
-    group_size: Annotated[int, Slider(2, 64)] = Field(
-        ge=2, le=100_000, description="G: the responses drawn for one prompt."
-    )
-    shared: Vector | None = Field(
-        None,
-        description="The slope of each prompt's logit in one parameter that they all share. "
-        "Otherwise each prompt learns alone.",
-    )
-    responses: list[Response] | None = Field(
-        None,
-        min_length=2,
-        max_length=200,
-        description="One prompt's tree: every response's `text` (a word is a token), `probability` "
-        "and `reward` (0 or 1). Otherwise a constructed tree of four.",
-    )
-    k: Annotated[int, Slider(1, 64)] = Field(8, ge=1, le=10**6, description="The k of pass@k.")
-    steps: int = Field(200, ge=1, le=20_000, description="Steps of training.")
-    step_size: Annotated[float, Slider(0.01, 3, log=True)] = Field(
-        0.3, gt=0, le=1_000, description="The step size, on logits."
-    )
-    seed: Seed = 0
-
-    @model_validator(mode="after")
-    def _chances_for_prompts(self) -> Self:
-        for index in np.flatnonzero((self.success < 0) | (self.success > 1))[:1]:
-            raise InputError(
-                f"success[{index}]: found {self.success[index]:g}; expected a chance from 0 to 1."
-            )
-        if self.shared is not None and len(self.shared) != len(self.success):
-            raise InputError(
-                f"shared: found {len(self.shared)} slopes for "
-                f"{counted(len(self.success), 'prompt')}."
-            )
-        check_limit("success: prompts × group_size", len(self.success) * self.group_size, MAX_TERMS)
-        return self
-
-    def tree(self) -> TokenTree:
-        responses = self.responses or [Response.parse(each) for each in RESPONSES]
-        texts = [tuple(each.text.split()) for each in responses]
-        if len(set(texts)) < len(texts) or any(END in text for text in texts):
-            raise InputError(
-                f"responses: list each text once, and leave out {END}, which is added."
-            )
-        probability = as_probabilities([each.probability for each in responses], "responses")
-        return token_tree(texts, probability, np.array([each.reward for each in responses], float))
 
 
 def _on_weights(success: Floats, grpo: Floats, wasted: Floats, size: int) -> str:
@@ -149,16 +82,59 @@ def _on_length(tree: TokenTree, per_token: TreeUpdate) -> str:
     )
 
 
+def _weight_panel(success: Floats, size: int, rng: Generator) -> Plot:
+    grid = (1 - np.cos(np.linspace(0, np.pi, 81))) / 2
+    # Nearer to 0 or 1, too few of the sampled groups would be mixed to give an interval.
+    inside = np.unique(success[size * success * (1 - success) > 0.01])
+    shown, series = inside[thinned(len(inside), 12)], []
+    for method, colour in COLOURS.items():
+        exact = weight(method, grid, size)
+        series.append(Series(NAMES[method], grid, exact, "exact", colour=colour))
+        if len(shown):
+            band = replace(sampled_weight(method, shown, size, rng), meaning=SAMPLED)
+            series.append(estimate("", shown, band, mark="points", colour=colour))
+    axis = "the prompt's chance of success, p"
+    return Plot("Which prompts count", axis, "weight w on ∇p", series, y_range=(0, None))
+
+
+def _tree_panel(tree: TokenTree, updates: Sequence[TreeUpdate]) -> Plot:
+    shown = largest(np.abs([each.exact for each in updates]).max(axis=0), 6)
+    drawn = [(updates[1], 0), (updates[3], 1), (updates[4], 3)]  # leave-one-out, and both GRPOs
+    x, series = np.arange(len(shown)), []
+    for each, colour in drawn:
+        band = replace(mean_band(each.sampled[:, shown]), meaning=SAMPLED)
+        series.append(estimate(each.name, x, band, mark="bars", colour=colour))
+    places = np.add.outer(np.array([-0.8, 0, 0.8]) / 3, x).ravel()  # above the three bars
+    exact = np.ravel([each.exact[shown] for each, _ in drawn])
+    series.append(Series("exact", places, exact, "exact", "points", colour=-1))
+    names = [" ".join(tree.choices[choice][-3:]) for choice in shown]
+    axes = "text, up to the token", "mean change of its logit"
+    return Plot("One update on the tree", *axes, series, x_names=names)
+
+
+def _training_panels(curves: Mapping[Method, tuple[Floats, Floats]], k: int) -> list[Plot]:
+    drawn = []
+    for column, name in enumerate(("pass@1", f"pass@{k}")):
+        series = []
+        for method, (exact, sampled) in curves.items():
+            at, colour = thinned(len(exact), 51), COLOURS[method]
+            band = spread_band(sampled[:, at, column])
+            meaning = f"middle 90% of {len(sampled)} sampled runs"
+            line = Series(NAMES[method], at, exact[at, column], "exact", colour=colour)
+            series.append(replace(line, lower=band.lower, upper=band.upper, band=meaning))
+        drawn.append(Plot(f"{name} in training", "steps", name, series, y_range=(0, 1.02)))
+    return drawn
+
+
 def evaluate(inputs: GroupInputs) -> Findings:
     success, size, rng, tree = inputs.success, inputs.group_size, stream(inputs.seed), inputs.tree()
     weights = {method: weight(method, success, size) for method in NAMES if method != "reinforce"}
     wasted, updates = wasted_share(success, size), tree_updates(tree, size, rng)
     verdict = _on_weights(success, weights["grpo"], wasted, size)
-    drawn: list[Panel] = [panels.weight_panel(success, size, rng), panels.tree_panel(tree, updates)]
+    drawn = [_weight_panel(success, size, rng), _tree_panel(tree, updates)]
     trained: Any = NOT_TRAINED
     if inputs.steps * len(success) * (size + RUNS) <= MAX_TRAINING:
-        training = Training(success, inputs.shared, size, inputs.k, inputs.steps, inputs.step_size)
-        curves = {each: (training.run(each)[0], training.run(each, rng)) for each in TRAINED}
+        curves = {each: (train(inputs, each)[0], train(inputs, each, rng)) for each in TRAINED}
         trained = [
             {"method": method, "pass_1": exact[-1, 0], "pass_k": exact[-1, 1]}
             | {"sampled_pass_1": np.median(sampled[:, -1, 0])}
@@ -166,7 +142,8 @@ def evaluate(inputs: GroupInputs) -> Findings:
             for method, (exact, sampled) in curves.items()
         ]
         verdict += " " + _on_training(curves, inputs)
-        drawn += panels.training_panels(curves, inputs.k)
+        drawn += _training_panels(curves, inputs.k)
+    own, shared = "each prompt has a logit of its own", "one parameter moves every prompt's logit"
     return Findings(
         quantities={
             "weights": weights,
@@ -186,10 +163,10 @@ def evaluate(inputs: GroupInputs) -> Findings:
                 {
                     "estimator": each.name,
                     "expected_update": each.exact,
-                    "sampled_update": each.sampled.centre,
+                    "sampled_update": each.sampled.mean(axis=0),
                     "bias": np.linalg.norm(each.exact - tree.gradient),
-                    "sampling_error": np.linalg.norm(each.sampled.centre - each.exact),
-                    "variance": each.variance,
+                    "sampling_error": np.linalg.norm(each.sampled.mean(axis=0) - each.exact),
+                    "variance": each.sampled.var(axis=0, ddof=1).sum(),
                 }
                 for each in updates
             ],
@@ -199,13 +176,8 @@ def evaluate(inputs: GroupInputs) -> Findings:
             "Rewards are 0 or 1, and a group's responses are independent. GRPO divides by the "
             "group's population standard deviation, and gives 0 where that is 0.",
             "Each batch is used for one step, so no ratio is clipped. There is no KL term.",
-            "In training, "
-            + (
-                "each prompt has a logit of its own."
-                if inputs.shared is None
-                else "one parameter moves every prompt's logit."
-            )
-            + f" The sampled figures are medians of {RUNS} runs.",
+            f"In training, {own if inputs.shared is None else shared}. The sampled figures are "
+            f"medians of {RUNS} runs.",
             f"The tree is {'as given' if inputs.responses else 'constructed'}, and is separate "
             f"from `success`. Its sampled updates are means of {GROUPS:,} groups.",
         ],

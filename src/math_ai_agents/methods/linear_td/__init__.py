@@ -5,6 +5,7 @@ that is played is the policy that is valued.
 """
 
 import numpy as np
+from scipy.linalg import lstsq
 
 from math_ai_agents.compiled import compiled, stop_if_interrupted
 from math_ai_agents.methods.sparse_rows import Rows, add, dot
@@ -64,8 +65,6 @@ def solve_nearest(matrix: Floats, vector: Floats, start: Floats, scale: Floats) 
 
     `scale` is each feature's size, so that one in small units is not mistaken for rounding.
     """
-    from scipy.linalg import lstsq
-
     scale = np.where(scale > 0, scale, 1.0)
     scaled, residual = matrix / np.outer(scale, scale), (vector - matrix @ start) / scale
     return start + lstsq(scaled, residual, cond=1e-12, lapack_driver="gelsy")[0] / scale

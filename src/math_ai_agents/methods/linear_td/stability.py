@@ -15,6 +15,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import null_space, qr, solve_triangular
 
 from math_ai_agents.methods.evaluation import policy_chain
 from math_ai_agents.values import Floats, Ints
@@ -62,8 +63,6 @@ class Updates:
     @cached_property
     def _factors(self) -> tuple[Floats, Floats, Floats]:
         """The basis B reordered, and QR = √D X B. Pivoting keeps the digits of small rows."""
-        from scipy.linalg import qr
-
         weighted = np.sqrt(self.share)[:, None] * self.here @ self.basis
         q, r, order = qr(weighted, mode="economic", pivoting=True)
         return self.basis[:, order], q, r
@@ -71,8 +70,6 @@ class Updates:
     @cached_property
     def fitting(self) -> Floats:
         """The matrix that takes values to the weights that fit them best, by least squares in D."""
-        from scipy.linalg import solve_triangular
-
         basis, q, r = self._factors
         return basis @ solve_triangular(r, q.T * np.sqrt(self.share))
 
@@ -156,8 +153,6 @@ def _null_spaces(gap: Floats, to_values: Floats) -> tuple[Floats, Floats]:
 
     They are judged in units of value, which depend neither on the features' units nor on D.
     """
-    from scipy.linalg import solve_triangular
-
     natural = solve_triangular(to_values, (to_values @ gap).T, trans="T").T
     left, singular, right = np.linalg.svd(natural)
     zeros = np.count_nonzero(singular <= ROUNDING * max(1, singular[0]))
@@ -179,8 +174,6 @@ def _by_sign(eigenvalues: NDArray[np.complex128]) -> Verdict:
 
 def _provably_stable(updates: Updates, gap: Floats) -> bool:
     """Two theorems that need no small eigenvalue: for a table, and for a positive definite A."""
-    from scipy.linalg import solve_triangular
-
     basis, r, backup = updates.reduced
     if updates.tabular:
         # In units of value the backup must shrink: no frozen state may borrow a table entry.
@@ -195,8 +188,6 @@ def _without_restoring_force(
     updates: Updates, gap: Floats, pull: Floats, still: Floats, blind: Floats, start: Floats
 ) -> Stability:
     """A has true zeros. The weights rest only if nothing pushes them along those directions."""
-    from scipy.linalg import null_space, solve_triangular
-
     basis, r, _ = updates.reduced
     rest, zeros = r.T @ r @ gap, np.linalg.qr(still)[0]
     floor = ROUNDING * np.linalg.norm(rest)

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from math_ai_agents.methods.reachability import spread
 from math_ai_agents.values import Bools, Floats, Ints
 from math_ai_agents.worlds.world import World
 
@@ -20,7 +21,6 @@ class StreamChain:
     episode. Its *surprise* is the TD error that the true values would have: r + γV(s') − V(s).
     """
 
-    states: Ints  # their positions in the world
     start: Floats
     first_edge: Ints
     source: Ints
@@ -33,7 +33,7 @@ class StreamChain:
 
     @property
     def size(self) -> int:
-        return len(self.states)
+        return len(self.start)
 
     def by_source(self, per_edge: Floats) -> Floats:
         """[state, …] -> the expectation over its edges."""
@@ -75,18 +75,13 @@ class StreamChain:
     @cached_property
     def noisy(self) -> Bools:
         """[state] -> whether its target is random, or leans on a state whose target is."""
-        noisy = self.by_source(self.squared_surprise) > 0
-        while True:
-            spread = noisy | (self.by_source(self.reach * noisy[self.successor]) > 0)
-            if np.array_equal(spread, noisy):
-                return noisy
-            noisy = spread
+        random, leans = self.by_source(self.squared_surprise) > 0, self.reach > 0
+        return spread(random, self.successor[leans], self.source[leans])
 
 
 def surprises(world: World, values: Floats, discount: float) -> Floats:
     """[outcome] -> r + γV(s') − V(s). What is only the rounding of `values` counts as zero."""
-    future = discount * world.value_ahead(values)
-    here = values[world.outcome_state]
+    future, here = discount * world.value_ahead(values), values[world.outcome_state]
     surprise = world.reward + future - here
     return np.where(np.abs(surprise) > 1e-11 * (np.abs(future) + np.abs(here)), surprise, 0.0)
 
@@ -107,7 +102,6 @@ def stream_chain(
     source, arrival = np.divmod(keys, ending + 1)
     probability, ends = np.bincount(edge, chance).astype(float), arrival == ending
     return StreamChain(
-        states=states,
         start=world.start[states],
         first_edge=np.searchsorted(source, np.arange(len(states) + 1)),
         source=source,

@@ -37,9 +37,8 @@ class Episode(NamedTuple):
 
 
 def room_for(max_steps: int) -> Episode:
-    return Episode(
-        np.zeros(max_steps + 1, int), np.zeros(max_steps, int), *np.zeros((3, max_steps))
-    )
+    states, pairs = np.zeros(max_steps + 1, int), np.zeros(max_steps, int)
+    return Episode(states, pairs, *np.zeros((3, max_steps)))
 
 
 @compiled_inline
@@ -129,15 +128,10 @@ def add_gradient(
 ) -> None:
     """into += scale × Σ fadeᵗ × advantage × ∇ log π. The true gradient needs `fade` to be γ."""
     for t in range(length):
-        state = episode.state[t]
+        state, push = episode.state[t], scale * episode.advantage[t]
         for pair in range(sampler.first_pair[state], sampler.first_pair[state + 1]):
-            surprise = (pair == episode.pair[t]) - agent.policy[pair]
-            add(
-                into[sampler.pair_action[pair]],
-                scale * episode.advantage[t] * surprise,
-                agent.x,
-                state,
-            )
+            score = (pair == episode.pair[t]) - agent.policy[pair]
+            add(into[sampler.pair_action[pair]], push * score, agent.x, state)
         scale *= fade
 
 
@@ -167,26 +161,29 @@ def improve(
 
 @compiled
 def sample_gradients(
-    method: int,
-    agent: Agent,
+    estimators: tuple[tuple[int, Agent, float], ...],
     sampler: Sampler,
     episode: Episode,
     count: int,
     discount: float,
-    fade: float,
     rng: Generator,
 ) -> tuple[Floats, Floats]:
-    """The mean and variance of one episode's estimate, over `count` of them. Nothing learns."""
-    size = agent.theta.size
-    estimate, mean, squares = np.zeros(agent.theta.shape), np.zeros(size), np.zeros(size)
-    flat = estimate.reshape(size)
+    """[estimator, parameter] -> the mean and the variance of one episode's estimate.
+
+    Each is a method, an agent and a fade. The agents share one policy, and so `count` episodes.
+    Nothing learns.
+    """
+    player = estimators[0][1]
+    estimate, shape = np.zeros(player.theta.shape), (len(estimators), player.theta.size)
+    flat, mean, squares = estimate.reshape(-1), np.zeros(shape), np.zeros(shape)
     for played in range(1, count + 1):
-        length, ended = play_episode(agent, sampler, episode, rng)
-        assign_credit(method, agent, episode, length, ended, discount)
-        add_gradient(estimate, agent, sampler, episode, length, 1.0, fade)
-        for i in range(size):  # Welford's running variance
-            change = flat[i] - mean[i]
-            mean[i] += change / played
-            squares[i] += change * (flat[i] - mean[i])
-            flat[i] = 0.0
+        length, ended = play_episode(player, sampler, episode, rng)
+        for row, (method, agent, fade) in enumerate(estimators):
+            assign_credit(method, agent, episode, length, ended, discount)
+            add_gradient(estimate, player, sampler, episode, length, 1.0, fade)
+            for i in range(len(flat)):  # Welford's running variance
+                change = flat[i] - mean[row, i]
+                mean[row, i] += change / played
+                squares[row, i] += change * (flat[i] - mean[row, i])
+                flat[i] = 0.0
     return mean, squares / (count - 1)
