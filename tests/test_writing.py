@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from math_ai_agents import InputError
-from math_ai_agents.writing import Output, creating, replacing, write_file
+from math_ai_agents.writing import Output, creating, write_file
 
 
 def ours(content):
@@ -18,11 +18,14 @@ def contents(folder):
     return {path.name: path.read_text() for path in folder.iterdir()}
 
 
-def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
-    write_file(tmp_path / "a", "old")
-    with pytest.raises(InputError, match="No space"), replacing(tmp_path / "a") as draft:
-        draft.write_text("half")
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def full(descriptor):
         raise OSError(28, "No space left on device")
+
+    write_file(tmp_path / "a", "old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(InputError, match="No space"):
+        write_file(tmp_path / "a", "new")
     assert contents(tmp_path) == {"a": "old"}
 
 

@@ -1,7 +1,7 @@
 """Writing files whole or not at all, and never over anyone's work.
 
 A path that a user names for a result is an `Output`, or goes to `creating` if it must be new.
-`replacing` and `write_file` are for files whose owner the caller has already settled.
+`write_file` is for files whose owner the caller has already settled.
 """
 
 import csv
@@ -17,10 +17,11 @@ from pathlib import Path
 from math_ai_agents.errors import InputError
 
 PathLike = str | os.PathLike[str]
+Check = Callable[[PathLike], None]  # raises if the path may not be written
 
 
 @contextmanager
-def _drafting(path: PathLike, check: Callable[[PathLike], object], new: bool) -> Iterator[Path]:
+def _drafting(path: PathLike, check: Check, new: bool) -> Iterator[Path]:
     check(path)
     target = Path(os.path.realpath(os.path.expanduser(path)))
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
@@ -71,19 +72,12 @@ def creating(path: PathLike) -> AbstractContextManager[Path]:
     return _drafting(path, check_new, new=True)
 
 
-def replacing(path: PathLike) -> AbstractContextManager[Path]:
-    """A temporary path that becomes `path` if the block succeeds, and vanishes if it fails."""
-    return _drafting(path, check_writable, new=False)
-
-
-def _encoded(content: str | bytes) -> bytes:
-    return content.encode() if isinstance(content, str) else content
-
-
-def write_file(path: PathLike, content: str | bytes) -> None:
+def write_file(
+    path: PathLike, content: str | bytes, check: Check = check_writable, new: bool = False
+) -> None:
     """Write the whole file or leave it as it was. Text is UTF-8 with LF line ends."""
-    with replacing(path) as draft:
-        draft.write_bytes(_encoded(content))
+    with _drafting(path, check, new) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 class Output:
@@ -116,8 +110,7 @@ class Output:
 
     def write(self, content: str | bytes) -> None:
         """Write the whole result or nothing."""
-        with _drafting(self.path, self._check, new=not self.path.exists()) as draft:
-            draft.write_bytes(_encoded(content))
+        write_file(self.path, content, self._check, new=not self.path.exists())
 
 
 def spreadsheet_text(text: str) -> str:

@@ -6,6 +6,7 @@ import io
 import json
 import math
 import re
+from collections.abc import Iterator
 from copy import deepcopy
 from itertools import takewhile, zip_longest
 from typing import Any
@@ -35,42 +36,33 @@ def differences(stored: list[Any], fresh: list[Any]) -> list[str]:
     for index, (before, now) in enumerate(zip(stored, fresh, strict=True)):
         if "nbval-ignore-output" in markers(now):
             continue
-        # JupyterLab may have saved the stored ones, with its widgets and all.
-        pairs = zip_longest(tidy(deepcopy(before.get("outputs", []))), now.get("outputs", []))
-        if difference := next(filter(None, (_output_difference(*pair) for pair in pairs)), None):
+        pairs = zip_longest(_contents(before), _contents(now), fillvalue=("nothing", ""))
+        if difference := next(filter(None, (_difference(*a, *b) for a, b in pairs)), None):
             found.append(f"{cell_name(fresh, index)}: {difference}")
     return found
 
 
-def _output_difference(stored: Any, fresh: Any) -> str | None:
-    before, now = _contents(stored), _contents(fresh)
-    if before.keys() != now.keys():
-        return f"the stored output is {_summary(before)}, but now it is {_summary(now)}"
-    for kind in before:
-        if before[kind] == now[kind]:
-            continue
-        if kind in ("image/png", "image/jpeg"):
-            if not _same_picture(before[kind], now[kind]):
-                return "a picture differs"
-        elif difference := text_difference(_wording(kind, before[kind]), _wording(kind, now[kind])):
-            return difference
-    return None
+def _contents(cell: Any) -> Iterator[tuple[str, Any]]:
+    """The kind and the content of all that a cell shows."""
+    # JupyterLab may have saved the outputs, with its widgets and all.
+    for output in tidy(deepcopy(cell.get("outputs", []))):
+        if output.output_type == "stream":
+            yield output.name, output.text
+        elif output.output_type == "error":
+            yield "error", f"{output.ename}: {output.evalue}"
+        else:
+            yield from sorted(output.data.items())
 
 
-def _contents(output: Any) -> dict[str, Any]:
-    if output is None:
-        return {}
-    if output.output_type == "stream":
-        return {output.name: output.text}
-    if output.output_type == "error":
-        return {"error": f"{output.ename}: {output.evalue}"}
-    return output.data
-
-
-def _summary(contents: dict[str, Any]) -> str:
-    if len(contents) == 1:
-        return "{} {}".format(*contents, shown(*contents.values()))
-    return " with ".join(sorted(contents)) or "nothing"
+def _difference(kind: str, stored: Any, fresh_kind: str, fresh: Any) -> str | None:
+    if kind != fresh_kind:
+        before, now = (f" {shown(each)}" if each else "" for each in (stored, fresh))
+        return f"the stored output is {kind}{before}, but now it is {fresh_kind}{now}"
+    if stored == fresh:
+        return None
+    if kind in ("image/png", "image/jpeg"):
+        return None if _same_picture(stored, fresh) else "a picture differs"
+    return text_difference(_wording(kind, stored), _wording(kind, fresh))
 
 
 def _wording(kind: str, content: Any) -> str:
@@ -103,21 +95,15 @@ def text_difference(stored: str, fresh: str) -> str | None:
             continue
         old, new = _NUMBER.split(before), _NUMBER.split(now)
         for place, pair in enumerate(zip_longest(old, new, fillvalue="")):
-            # Splitting leaves words at even places and numbers at odd ones.
-            if not (_same_number if place % 2 else _same_words)(*pair):
+            # Splitting leaves numbers at odd places. A table's padding follows their width.
+            if not (_same_number(*pair) if place % 2 else pair[0].split() == pair[1].split()):
                 return f"stored {_around(old, place, pair)}, but now {_around(new, place, pair)}"
     return None
 
 
 def _around(pieces: list[str], place: int, pair: tuple[str, str]) -> str:
-    agreed = sum(1 for _ in takewhile(bool, map(str.__eq__, *pair)))
-    at = len("".join(pieces[:place])) + agreed
+    at = len("".join(pieces[:place])) + sum(takewhile(bool, map(str.__eq__, *pair)))
     return shown("".join(pieces)[max(0, at - 40) : at + 30].strip())
-
-
-def _same_words(stored: str, fresh: str) -> bool:
-    # A table's padding follows the width of its numbers.
-    return stored.split() == fresh.split()
 
 
 def _same_number(stored: str, fresh: str) -> bool:

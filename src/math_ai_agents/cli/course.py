@@ -14,7 +14,6 @@ from math_ai_agents.bundle.location import (
     shipped_bundle,
 )
 from math_ai_agents.bundle.workspace import install_skills, lay_out_workspace
-from math_ai_agents.chapters import find_chapter
 from math_ai_agents.cli._options import warn
 from math_ai_agents.errors import InputError, printable, require_extra
 from math_ai_agents.writing import write_file
@@ -77,21 +76,18 @@ def site(
 
 
 def build(
-    chapters: Annotated[
-        list[str] | None, typer.Argument(metavar="[CHAPTER]...", help="Only these chapters.")
-    ] = None,
     check: Annotated[bool, typer.Option("--check", help="Write nothing; fail on drift.")] = False,
 ) -> None:
     """Generate the manifest, the example inputs and the skills from the chapter modules."""
     from math_ai_agents.bundle.generated import drifted
 
-    root, only = find_bundle(), [find_chapter(name) for name in chapters or ()]
+    root = find_bundle()
     if not check and not is_checkout(root):
         raise InputError(
             f"{root} is a workspace, where `maa build` would overwrite your edits. "
             "`maa init` brings a workspace up to date and keeps them."
         )
-    paths = drifted(root, only)
+    paths = drifted(root)
     for path, text in paths.items():
         if not check:
             write_file(root / path, text)

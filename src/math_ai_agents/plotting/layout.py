@@ -4,23 +4,29 @@ Margins are worked out from the lengths of the labels. Matplotlib's layout engin
 figure several times to find them, which is too slow behind a slider.
 """
 
+import gc
+import html
+import io
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
+from math_ai_agents.plotting.description import describe_panel
 from math_ai_agents.plotting.grids import draw_grid
 from math_ai_agents.plotting.plots import draw_plot
-from math_ai_agents.plotting.style import wording
-from math_ai_agents.plotting.svg import Box
+from math_ai_agents.plotting.style import STYLE, wording
 
 # In inches. No panel is so wide that its words are too small on a phone.
 _CELL_WIDTH, _LONE_WIDTH, _AXES_HEIGHT = 4.7, 5.2, 2.45
 _LETTER, _LINE, _LEGEND_ROW = 0.078, 0.16, 0.18
+_NO_DATES = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
 
 
 def _longest(labels: Sequence[Any]) -> int:
@@ -83,13 +89,14 @@ def _height(axes: Axes, span: float) -> float:
     return min(_AXES_HEIGHT, span * axes.get_data_ratio())
 
 
-def draw_figure(
-    panels: Sequence[Mapping[str, Any]], narrow: bool = False
-) -> tuple[Figure, list[Box]]:
-    """A figure with every panel in its place, and the box around each with its labels."""
+def _figure(panels: Sequence[Mapping[str, Any]], narrow: bool) -> tuple[Figure, str]:
+    """A figure with every panel in its place, and an SVG `<view>` of each with its labels.
+
+    By the views, which are described in words, a page can show the panels one by one.
+    """
     figure = Figure()
     width = _CELL_WIDTH if narrow or len(panels) > 1 else _LONE_WIDTH
-    places, boxes, depth = [], [], 0.0
+    places, views, depth = [], "", 0.0
     for first in range(0, len(panels), 2):
         row = [(figure.add_axes((0, 0, 1, 1)), panel) for panel in panels[first : first + 2]]
         margins = [_fill(axes, panel, width) for axes, panel in row]
@@ -97,15 +104,38 @@ def draw_figure(
         height = max(_height(axes, span) for (axes, _), span in zip(row, spans, strict=True))
         top = depth
         depth += max(margin[2] for margin in margins) + height
-        for column, (axes, _) in enumerate(row):
-            axes.set_gid(f"panel-{first + column + 1}")
-            places.append((axes, column * width + margins[column][0], depth, spans[column], height))
-            boxes.append(
-                (72 * column * width, 72 * top, 72 * width, 72 * (depth + margins[column][3] - top))
+        for column, (axes, panel) in enumerate(row):
+            number, (left, _, _, bottom) = first + column + 1, margins[column]
+            axes.set_gid(f"panel-{number}")
+            places.append((axes, column * width + left, depth, spans[column], height))
+            box = (column * width, top, width, depth + bottom - top)
+            views += (
+                f' <view id="view-{number}" viewBox="{" ".join(f"{72 * at:.1f}" for at in box)}">'
+                f"<desc>{html.escape(describe_panel(panel), quote=False)}</desc></view>\n"
             )
         depth += max(margin[3] for margin in margins)
     total = width * min(2, len(panels))
     figure.set_size_inches(total, depth)
     for axes, left, foot, span, height in places:
         axes.set_position((left / total, 1 - foot / depth, span / total, height / depth))
-    return figure, boxes
+    return figure, views
+
+
+def drawn(panels: Sequence[Mapping[str, Any]], file_format: str, narrow: bool) -> bytes:
+    """The panels as a file."""
+    file, collecting = io.BytesIO(), gc.isenabled()
+    # A figure is thousands of short-lived objects. Collected while it is drawn, they would pass
+    # for long-lived ones, and every few figures Python would stop to search its whole heap.
+    gc.disable()
+    try:
+        with matplotlib.style.context(STYLE, after_reset=True), warnings.catch_warnings():
+            # In an SVG the viewer's own fonts supply any letters that matplotlib's font lacks.
+            warnings.filterwarnings("ignore", message="Glyph .* missing")
+            figure, views = _figure(panels, narrow)
+            figure.savefig(file, format=file_format, metadata=_NO_DATES.get(file_format))
+    finally:
+        if collecting:
+            gc.enable()
+    if file_format == "svg":
+        return file.getvalue().replace(b"</svg>", f"{views}</svg>".encode())
+    return file.getvalue()

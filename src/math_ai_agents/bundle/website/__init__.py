@@ -65,7 +65,7 @@ def _run_sphinx(source: Path, html: Path, trees: Path, titles: dict[str, str]) -
     settings = {
         "exclude_patterns": [ORIGINALS],
         "html_static_path": ["static", str(_mathjax())],
-        "lesson_titles": {name.removesuffix(".ipynb"): title for name, title in titles.items()},
+        "lesson_titles": titles,
         "mathjax_path": MATHJAX,
     }
     with patch_docutils(), docutils_namespace():

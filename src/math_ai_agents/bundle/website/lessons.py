@@ -6,16 +6,17 @@ import html
 import re
 import textwrap
 from typing import Any
+from xml.etree import ElementTree
 
 from math_ai_agents.bundle.links import relinked
 from math_ai_agents.bundle.notebook_file import code_cells
 from math_ai_agents.bundle.outputs import tidy
-from math_ai_agents.plotting.svg import separate_panels
 
 _EMBEDDED = re.compile(r'<img src="data:image/svg\+xml;base64,([A-Za-z0-9+/=]+)"[^>]*>')
 _QUESTIONS = re.compile(r"^## Questions *\n(.*?)(?=^#{1,2} |\Z)", re.MULTILINE | re.DOTALL)
 _NUMBERED = re.compile(r"^(\d+)\. +(.*(?:\n(?!\d+\. )\S.*|\n+ +\S.*)*)", re.MULTILINE)
 _PIXELS_PER_POINT = 4 / 3
+_SVG = "{http://www.w3.org/2000/svg}"
 
 
 def arrange_lesson(notebook: Any, download: str) -> str:
@@ -60,9 +61,10 @@ def _arrange_figures(cell: Any) -> None:
     for data in (output.data for output in cell.outputs if "data" in output):
         if "text/html" in data:
             data["text/html"] = _EMBEDDED.sub(
-                lambda found: _panels(base64.b64decode(found[1])) or found[0], data["text/html"]
+                lambda found: separate_panels(base64.b64decode(found[1])) or found[0],
+                data["text/html"],
             )
-        elif panels := _panels(data.get("image/svg+xml", "")):
+        elif panels := separate_panels(data.get("image/svg+xml", "")):
             data["text/html"] = panels
             del data["image/svg+xml"]
         elif (caption := data.get("text/markdown", "")).startswith("**Figure"):
@@ -70,13 +72,32 @@ def _arrange_figures(cell: Any) -> None:
             image.setdefault("alt", re.sub(r"[*$`]", "", caption))
 
 
-def _panels(svg: str | bytes) -> str:
-    images = "".join(
-        f'<img src="data:image/svg+xml;base64,{base64.b64encode(panel.svg).decode()}" '
-        f'width="{panel.width * _PIXELS_PER_POINT:.0f}" '
-        f'height="{panel.height * _PIXELS_PER_POINT:.0f}" alt="{html.escape(panel.description)}">'
-        for panel in separate_panels(svg)
-    )
+def separate_panels(svg: str | bytes) -> str:
+    """A described image of each panel that a `<view>` marks. Only our own figures have any."""
+    try:
+        root = ElementTree.fromstring(svg)
+    except ElementTree.ParseError:
+        return ""
+    images = ""
+    for number, view in enumerate(root.findall(f"{_SVG}view[{_SVG}desc][@viewBox]"), 1):
+        if (group := root.find(f".//{_SVG}g[@id='panel-{number}']")) is None:
+            return ""
+        box = view.attrib["viewBox"]
+        left, top, width, height = box.split()
+        alone = ElementTree.Element(root.tag, viewBox=box, width=f"{width}pt", height=f"{height}pt")
+        # A marker is defined inside the first panel that uses it.
+        alone.extend(root.iter(f"{_SVG}defs"))
+        ground = {"x": left, "y": top, "width": width, "height": height, "fill": "white"}
+        alone.extend([ElementTree.Element(f"{_SVG}rect", ground), group])
+        data, words = (
+            base64.b64encode(ElementTree.tostring(alone)),
+            view.findtext(f"{_SVG}desc", ""),
+        )
+        images += (
+            f'<img src="data:image/svg+xml;base64,{data.decode()}" '
+            f'width="{float(width) * _PIXELS_PER_POINT:.0f}" '
+            f'height="{float(height) * _PIXELS_PER_POINT:.0f}" alt="{html.escape(words)}">'
+        )
     return images and f'<div class="panels">{images}</div>'
 
 

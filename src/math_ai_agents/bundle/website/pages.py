@@ -1,5 +1,8 @@
-"""A Sphinx extension: answers wait behind a click, links lead somewhere, formulas fit."""
+"""A Sphinx extension: folded answers, links that lead somewhere, formulas that fit, and search."""
 
+import json
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from docutils import nodes
@@ -7,16 +10,16 @@ from sphinx import addnodes
 from sphinx.util import logging
 
 from math_ai_agents.bundle.website.formulas import breakable
-from math_ai_agents.bundle.website.search import note_page, write_index
 
 _log = logging.getLogger(__name__)
+_UNSEARCHED = ("solutions/", "skills/", "downloads", "index")
 
 
 def _arrange_page(app: Any, document: Any) -> None:
     page = app.env.docname
     metadata = app.env.metadata[page]
     metadata["orphan"] = ""  # Many pages are reached only by a link, and that is no fault.
-    metadata["nosearch"] = ""  # search.py keeps the index.
+    metadata["nosearch"] = ""  # The index is our own.
     if page.startswith("solutions/"):
         _fold_answers(document)
     _unlink_absent_files(document)
@@ -43,10 +46,43 @@ def _unlink_absent_files(document: Any) -> None:
             link.replace_self(link.children)
 
 
-def setup(app: Any) -> dict[str, Any]:
+def _text(node: Any) -> Iterator[str]:
+    """A section's own words: not its subsections', nor those of a notebook's code and outputs."""
+    for child in node.children:
+        if isinstance(child, nodes.Text):
+            yield child.astext()
+        elif not isinstance(
+            child, nodes.section | nodes.title | nodes.raw | nodes.comment
+        ) and not ({"cell", "formula"} & set(child["classes"])):
+            yield from _text(child)
+            yield "" if isinstance(child, nodes.Inline) else " "
+
+
+def _searchable(section: Any) -> dict[str, Any]:
+    own = (child for child in section.children if not isinstance(child, nodes.section))
+    return {
+        "anchor": section["ids"][0],
+        "heading": section[0].astext(),
+        "terms": [term.astext() for child in own for term in child.findall(nodes.strong)],
+        "text": " ".join("".join(_text(section)).split()),
+    }
+
+
+def _write_index(app: Any, error: Exception | None) -> None:
+    """What static/search.js ranks. Sphinx's own index knows no phrases, and counts no words."""
+    pages = []
+    for name in sorted(each for each in app.env.found_docs if not each.startswith(_UNSEARCHED)):
+        if sections := list(map(_searchable, app.env.get_doctree(name).findall(nodes.section))):
+            lesson = app.config.lesson_titles.get(f"{name}.ipynb")
+            title = lesson or sections[0]["heading"]
+            pages.append(
+                {"title": title, "lesson": bool(lesson), "path": name, "sections": sections}
+            )
+    Path(app.outdir, "searchindex.js").write_text(f"const PAGES = {json.dumps(pages)};\n")
+
+
+def setup(app: Any) -> None:
     # After Sphinx has collected each page's metadata, which it does at priority 500.
     app.connect("doctree-read", _arrange_page, priority=600)
     app.add_config_value("lesson_titles", {}, "html")
-    app.connect("doctree-resolved", note_page)
-    app.connect("build-finished", write_index)
-    return {}
+    app.connect("build-finished", _write_index)
