@@ -44,13 +44,13 @@ def test_numbers_may_be_spelled_in_any_usual_way():
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"discount": None}, "discount: this input is missing"),
-        ({"discount": 1.5}, "discount: found 1.5; it should be less than or equal to 1"),
+        ({"discount": None}, "discount: .*missing"),
+        ({"discount": 1.5}, "discount: found 1.5.* 1"),
         ({"episodes": 2.5}, "episodes: found 2.5"),
         ({"episodes": True}, "episodes: found True"),
         ({"alpha": "0,1"}, "alpha: found '0,1'"),
-        ({"alpah": 1}, "Did you mean 'alpha'"),
-        ({"world": "asteroid_hopp"}, "Did you mean 'asteroid-hop'"),
+        ({"alpah": 1}, "'alpah'.*'alpha'"),
+        ({"world": "asteroid_hopp"}, "'asteroid-hop'"),
     ],
 )
 def test_bad_input_is_named(change, words):

@@ -33,6 +33,7 @@ def commands(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_the_examples_run(page, run_maa, tmp_path, monkeypatch):
     assert run_maa("init", tmp_path / "lab")[0] == 0
     monkeypatch.chdir(tmp_path / "lab")

@@ -57,16 +57,15 @@ def test_other_columns_round_to_nearest():
         (16, "losses", "loses_at_least", -1),
     ],
 )
-@pytest.mark.parametrize("saved_by", ["this release", "0.1.0"])
-def test_a_saved_reports_tables(chapter, records, field, side, saved_by):
+def test_a_saved_reports_tables(chapter, records, field, side):
     report = json.loads(json.dumps(analyze(chapter)))
-    if saved_by == "0.1.0":
-        del report["bounds"]
-    (sheet,) = (each for each in split_quantities(report)[1] if each.title == records)
-    cells = [row[sheet.header.index(field)] for row in sheet.rows]
+    of_the_first_release = {key: value for key, value in report.items() if key != "bounds"}
     exact = [record[field] for record in report["quantities"][records]]
-    moved = [side * (float(c) - e) for c, e in zip(cells, exact, strict=True) if e is not None]
-    assert min(moved) >= 0 and max(moved) > 0
+    for saved in (report, of_the_first_release):
+        (table,) = (each for each in split_quantities(saved)[1] if each.title == records)
+        cells = [row[table.header.index(field)] for row in table.rows]
+        moved = [side * (float(c) - e) for c, e in zip(cells, exact, strict=True) if e is not None]
+        assert min(moved) >= 0 and max(moved) > 0
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from math_ai_agents.bundle.location import read_manifest
 from math_ai_agents.bundle.workspace import COURSE
 from math_ai_agents.shipped import PACKAGE
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).resolve().parents[1]
 MANIFEST = read_manifest(ROOT)
 SHIPPED = "math_ai_agents/_shipped/"

@@ -62,27 +62,20 @@ def beside(file: str | os.PathLike[str], value: Any, name: str = "") -> Any:
     )
 
 
-def files_behind(path: str) -> list[str]:
-    """An input file, and those that it leads to. Reading them properly is what reports a fault."""
-    found = [path]
-    for each in found:
-        if each.lower().endswith(".json"):
-            named: list[str] = []
-            with suppress(InputError):
-                with_paths(
-                    beside(each, parse_json(read_text(each, _MAX_LEADING_BYTES), each)),
-                    named.append,
-                )
-            found += [other for other in map(os.path.realpath, named) if other not in found]
-    return found
-
-
 def input_paths(*values: Any) -> list[str]:
-    """Every file that these inputs name or lead to."""
+    """Every file that these inputs name or lead to. Reading it properly is what reports a fault."""
     named: list[str] = []
     for value in values:
         with_paths(value, named.append)
-    return [each for path in dict.fromkeys(named) for each in files_behind(path)]
+    found: dict[str, str] = {}
+    for path in named:  # which grows, as one file names another
+        if (real := os.path.realpath(os.path.expanduser(path))) not in found:
+            found[real] = path
+            if path.lower().endswith(".json"):
+                with suppress(InputError):
+                    content = parse_json(read_text(path, _MAX_LEADING_BYTES), path)
+                    with_paths(beside(path, content), named.append)
+    return list(found.values())
 
 
 def existing_file(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> Path:

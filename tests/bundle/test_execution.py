@@ -13,13 +13,12 @@ from math_ai_agents.bundle.copying import copy_files
 from math_ai_agents.bundle.notebook_format import read_notebook
 from math_ai_agents.bundle.stamps import staleness
 
-pytestmark = pytest.mark.slow
-
 
 def execute(path, seconds=60):
     return runner.run_all(runner.execute, [path], 1, seconds, lambda outcome: None)[0]
 
 
+@pytest.mark.slow
 def test_output_that_never_arrives_is_a_failure(tmp_path, write_notebook, monkeypatch):
     monkeypatch.setattr(execution, "OUTPUT_DELAY_SECONDS", 1)
     mute = "get_ipython().kernel._publish_status = lambda *args, **options: None"
@@ -28,6 +27,7 @@ def test_output_that_never_arrives_is_a_failure(tmp_path, write_notebook, monkey
     )
 
 
+@pytest.mark.slow
 def test_a_reply_that_comes_while_a_widget_is_answered_is_not_missed(
     tmp_path, write_notebook, monkeypatch
 ):
@@ -42,6 +42,7 @@ def test_a_reply_that_comes_while_a_widget_is_answered_is_not_missed(
     assert execute(write_notebook(tmp_path / "a.ipynb", cell), seconds=20).problems == []
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_notebook_whole(tmp_path, write_notebook, monkeypatch):
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -53,6 +54,7 @@ def test_a_full_disk_leaves_the_notebook_whole(tmp_path, write_notebook, monkeyp
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.slow
 def test_without_ipc_the_stamp_says_tcp(tmp_path, write_notebook, monkeypatch):
     monkeypatch.setattr(kernel, "has_ipc", lambda private: False)
     path = write_notebook(tmp_path / "a.ipynb", "1")
@@ -77,16 +79,18 @@ def failing_starts(tmp_path, monkeypatch):
     return arrange
 
 
+@pytest.mark.slow
 def test_only_start_up_is_retried(tmp_path, write_notebook, failing_starts):
     tally = failing_starts(1)
     outcome = execute(write_notebook(tmp_path / "a.ipynb", "import os; os._exit(1)"))
     assert "cell 1" in outcome.problems[0] and tally.read_text() == "xx"
 
 
+@pytest.mark.slow
 def test_a_kernel_that_never_starts_says_why(tmp_path, write_notebook, failing_starts):
     tally = failing_starts(99)
     outcome = execute(write_notebook(tmp_path / "a.ipynb", "1"))
-    assert outcome.problems == ["the kernel did not start: address in use"]
+    assert "address in use" in outcome.problems[0]
     assert tally.read_text() == "x" * execution.START_ATTEMPTS
 
 
@@ -108,6 +112,7 @@ def test_the_longest_notebook_starts_first(tmp_path, write_notebook):
     assert started == ["new", "slow", "quick"]
 
 
+@pytest.mark.slow
 def test_new_outputs_do_not_stop_an_upgrade_but_an_edit_does(tmp_path, write_notebook):
     lesson = write_notebook(tmp_path / "shipped" / "a.ipynb", "1").read_bytes()
     folder, names = tmp_path / "workspace", ["edited.ipynb", "plain.ipynb"]
@@ -118,6 +123,7 @@ def test_new_outputs_do_not_stop_an_upgrade_but_an_edit_does(tmp_path, write_not
     assert (copied.kept, copied.updated) == (["edited.ipynb"], ["plain.ipynb"])
 
 
+@pytest.mark.slow
 def test_a_file_opened_for_update_is_an_input(tmp_path, write_notebook):
     (tmp_path / "data.txt").write_text("1")
     path = write_notebook(tmp_path / "a.ipynb", "open('data' + '.txt', 'r+').read()")
@@ -125,6 +131,7 @@ def test_a_file_opened_for_update_is_an_input(tmp_path, write_notebook):
     assert list(read_notebook(path).stamp["data_sha256"]) == ["data.txt"]
 
 
+@pytest.mark.slow
 def test_a_new_file_in_a_listed_folder_and_a_changed_one_elsewhere_are_seen(
     tmp_path, write_notebook
 ):

@@ -7,16 +7,18 @@ import re
 import shutil
 import sys
 import tokenize
+from collections import defaultdict
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbformat.v4 import new_output
 
 from math_ai_agents.bundle import stamps
 from math_ai_agents.bundle.location import read_manifest, shipped_bundle
 from math_ai_agents.bundle.notebook_format import read_notebook
 from math_ai_agents.errors import InputError
 
-pytestmark = pytest.mark.slow
 LIBRARY = {
     "__init__.py": "",
     "core.py": "# Plain.\nx = 1\nink = 'a \\' # red'\n\ndef listed():\n    return 3  # Shown.\n",
@@ -68,7 +70,7 @@ CHANGED = ["the library has changed"]
     [
         ("src/math_ai_agents/core.py", "1", "2", CHANGED),
         ("src/math_ai_agents/core.py", "1", "1.0", CHANGED),
-        ("src/math_ai_agents/core.py", "1", "(", CHANGED),
+        ("src/math_ai_agents/core.py", "1", "'(", CHANGED),
         ("src/math_ai_agents/core.py", "# Plain.\nx = 1", "\n# Isn't.\n\n\nx = 1  # More. ", []),
         ("src/math_ai_agents/core.py", "\n", "\r\n", []),
         ("src/math_ai_agents/core.py", "# red", "# blue", CHANGED),
@@ -85,6 +87,7 @@ CHANGED = ["the library has changed"]
         ("notebooks/a.ipynb", "lab_execution", "other", ["it has no stamp"]),
     ],
 )
+@pytest.mark.slow
 def test_what_makes_a_stamp_stale(stamped, tmp_path, name, old, new, reasons):
     text = (tmp_path / name).read_text()
     assert old in text
@@ -93,11 +96,13 @@ def test_what_makes_a_stamp_stale(stamped, tmp_path, name, old, new, reasons):
     assert stamps.is_current(stamped) == (not reasons)
 
 
+@pytest.mark.slow
 def test_a_python_that_cannot_be_watched_may_have_used_anything(stamped, tmp_path):
     (tmp_path / "src/math_ai_agents/other.py").write_text("y = 2")
     assert stamps.staleness(read_notebook(stamped.with_stem("isolated"))) == CHANGED
 
 
+@pytest.mark.slow
 def test_a_stamp_of_the_first_release_stands_if_the_notebook_uses_no_library(stamped, maa):
     for path in (stamped, stamped.with_stem("alone")):
         document = json.loads(path.read_text())
@@ -108,6 +113,7 @@ def test_a_stamp_of_the_first_release_stands_if_the_notebook_uses_no_library(sta
     assert "1 failed" in done.stdout and "a.ipynb failed" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_notebook_whose_outputs_were_replaced_needs_running(stamped):
     document = json.loads(stamped.read_text())
     document["cells"][0]["outputs"].append({"output_type": "stream", "name": "stdout", "text": "9"})
@@ -116,10 +122,29 @@ def test_a_notebook_whose_outputs_were_replaced_needs_running(stamped):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.slow
 def test_a_notebook_saved_by_a_windows_editor_is_the_same_notebook(stamped, encoding):
     text = json.dumps(json.loads(stamped.read_text()), indent=1).replace("\n", "\r\n")
     stamped.write_bytes(text.encode(encoding))
     assert stamps.is_current(stamped)
+
+
+def test_a_stamp_is_checked_alike_on_the_plain_file_and_on_the_whole_reading(
+    tmp_path, write_notebook
+):
+    file = read_notebook(write_notebook(tmp_path / "a.ipynb", "x = 1\nshow(x)", ""))
+    data = {"text/plain": "a\nb\n", "application/json": {"names": ["a", "b"], "none": []}}
+    file.cells[0]["outputs"] = [new_output("display_data", data), new_output("stream", text="")]
+    journal = defaultdict(set, ran={Path(stamps.__file__)})
+    file.document.metadata.update(
+        stamps.stamped(file, stamps.Run(file.document, 1, "ipc", journal))
+    )
+    nbformat.write(file.document, file.path)
+    assert file.document.metadata.lab_library == "bundle/stamps.py"
+    assert stamps.is_current(file.path) and stamps.staleness(read_notebook(file.path)) == []
+    for old, new in [("x = 1", "x = 2"), ("b\\n", "c\\n"), ('"cells"', '"rows"'), ("{", "")]:
+        (tmp_path / "b.ipynb").write_text(file.path.read_text().replace(old, new))
+        assert not stamps.is_current(tmp_path / "b.ipynb")
 
 
 @pytest.mark.parametrize(
@@ -147,6 +172,7 @@ MANIFEST = read_manifest(ROOT)
 @pytest.mark.parametrize(
     "name", [MANIFEST["start"], *(c["notebook"] for c in MANIFEST["chapters"])]
 )
+@pytest.mark.slow
 def test_a_shipped_notebook_is_current_and_holds_nothing_of_its_machine(name):
     file = read_notebook(ROOT / name)
     assert stamps.staleness(file) == [] and stamps.is_current(ROOT / name)
@@ -158,6 +184,7 @@ def test_a_shipped_notebook_is_current_and_holds_nothing_of_its_machine(name):
     assert not re.findall(local, file.saved.decode())
 
 
+@pytest.mark.slow
 def test_only_comments_and_blank_lines_are_left_out_of_the_librarys_hash():
     """Python's own parser is the judge, on every module."""
     for path in (ROOT / "src").rglob("*.py"):

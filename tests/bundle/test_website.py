@@ -1,6 +1,10 @@
 """`maa site` on a small constructed bundle. tests/browser reads the real course's site."""
 
+import base64
+import html
 import json
+import re
+from types import SimpleNamespace
 
 import nbformat
 import pytest
@@ -9,9 +13,11 @@ from docutils import nodes
 
 from math_ai_agents.bundle import website
 from math_ai_agents.bundle.website.formulas import breakable
+from math_ai_agents.bundle.website.lessons import separate_panels
 from math_ai_agents.errors import InputError
+from math_ai_agents.panels import Grid, Plot, Series
+from math_ai_agents.plotting import describe, figure_svg
 
-pytestmark = pytest.mark.slow
 CHAPTER = {
     "number": 1,
     "title": "Counting",
@@ -75,6 +81,7 @@ def article(path):
     return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser").article
 
 
+@pytest.mark.slow
 def test_a_lesson_shows_stored_outputs_and_its_links_lead_somewhere(built):
     root, pages, done = built
     lesson = article(pages / "notebooks/01.html")
@@ -94,11 +101,13 @@ def test_a_lesson_shows_stored_outputs_and_its_links_lead_somewhere(built):
     assert "../data/" in done.stderr
 
 
+@pytest.mark.slow
 def test_nothing_is_published_but_what_a_page_links_to_in_the_bundle(built):
     files = [path for path in built[1].rglob("*") if path.is_file()]
     assert [path for path in files if b"confidential" in path.read_bytes()] == []
 
 
+@pytest.mark.slow
 def test_each_answer_is_behind_a_click_and_out_of_the_search(built):
     answers = article(built[1] / "solutions/ch01.html").select("details:not([open]) p")
     assert [answer.text for answer in answers] == ["Aardvarks.", "Two."]
@@ -106,6 +115,7 @@ def test_each_answer_is_behind_a_click_and_out_of_the_search(built):
     assert "aardvark" not in index and "counting" in index
 
 
+@pytest.mark.slow
 def test_each_answer_follows_its_question_whose_links_still_work(built):
     first, second = article(built[1] / "solutions/ch01.html").select("section > .question")
     targets = [link["href"] for link in first.select("a")]
@@ -113,6 +123,7 @@ def test_each_answer_follows_its_question_whose_links_still_work(built):
     assert second.p.text.split() == ["What", "is", "one", "and", "one?"]
 
 
+@pytest.mark.slow
 def test_a_handout_stays_one_until_the_solutions_are_asked_for(built, maa, tmp_path):
     for options, solved in [(["--handout"], False), ([], False), (["--no-handout"], True)]:
         assert maa("site", tmp_path, *options, cwd=built[0]).returncode == 0
@@ -139,6 +150,7 @@ def test_a_formula_may_break_only_between_its_outermost_terms(tex, pieces):
     assert [piece.removeprefix(r"\displaystyle").strip() for piece in found] == pieces
 
 
+@pytest.mark.slow
 def test_a_rebuild_keeps_files_that_the_user_added(built, maa):
     root, pages, _ = built
     (pages / "CNAME").write_text("mine")
@@ -148,6 +160,7 @@ def test_a_rebuild_keeps_files_that_the_user_added(built, maa):
     assert "afresh" in article(pages / "START-HERE.html").text
 
 
+@pytest.mark.slow
 def test_a_folder_that_is_not_a_site_is_left_alone(built, tmp_path):
     (tmp_path / "index.html").write_text("mine")
     with pytest.raises(InputError, match="did not make"):
@@ -155,7 +168,24 @@ def test_a_folder_that_is_not_a_site_is_left_alone(built, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
+@pytest.mark.slow
 def test_only_the_real_mathjax_is_published(built, tmp_path, monkeypatch):
     monkeypatch.setattr(website, "MATHJAX_SHA256", "0" * 64)
     with pytest.raises(InputError, match="MathJax"):
         website.build_site(built[0], tmp_path)
+
+
+def test_a_figure_comes_apart_into_described_panels():
+    curve = Series("<b> & error", [1, 10, 100], [0.5, 0.125, 2000], "measured")
+    panels = [Plot("First", "steps", "loss", [curve]), Grid("Second", "value", [[1, 7], [None, 3]])]
+    images = separate_panels(figure_svg([*panels, panels[0]]))
+    first, second, third = (
+        SimpleNamespace(svg=base64.b64decode(data), description=html.unescape(words))
+        for data, words in re.findall(r'base64,([^"]+)"[^>]* alt="([^"]*)"', images)
+    )
+    assert "<b> & error" in first.description == describe(panels[0])
+    assert b"First" in first.svg and b"Second" not in first.svg
+    assert set(re.findall(rb'href="#(\w+)"', third.svg)) <= set(
+        re.findall(rb'id="(\w+)"', third.svg)
+    )
+    assert separate_panels("<svg/>") == separate_panels("<svg") == ""

@@ -69,6 +69,7 @@ def test_nothing_outside_the_folder_is_written_or_removed(tmp_path):
     assert outside.read_bytes() == b"1"
 
 
+@pytest.mark.slow
 def test_a_workspace_has_the_course_and_no_library(tmp_path, maa):
     assert maa("init", "my lab", cwd=tmp_path).returncode == 0
     workspace = tmp_path / "my lab"
@@ -94,6 +95,7 @@ def test_a_handout_has_no_solution_no_broken_link_and_true_stamps(tmp_path):
 
 
 @pytest.mark.parametrize("lost", [".maa-handout", "lab-manifest.json"])
+@pytest.mark.slow
 def test_an_upgrade_keeps_a_handout_one(tmp_path, run_maa, lost):
     assert run_maa("init", tmp_path)[0] == run_maa("init", tmp_path, "--handout")[0] == 0
     (tmp_path / lost).unlink()

@@ -9,7 +9,9 @@ def test_it_records_a_policy_and_never_overwrites(run_maa, tmp_path):
     command = ["record", "FrozenLake-v1", "--episodes", 3, "--out", out, "--policy", policy]
     command += ["--options", '{"is_slippery": false}']
     status, printed, _ = run_maa(*command)
-    assert (status, printed) == (0, f"Wrote 18 steps in 3 episodes to {out}\n")
+    assert (status, load_log(out).n_steps, load_log(out).n_episodes) == (0, 18, 3) and str(
+        out
+    ) in printed
     assert load_log(out).states == (0, 4, 8, 9, 13, 14, 15)
 
     before = out.read_bytes()

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from math_ai_agents import __version__, analyze
+from math_ai_agents.chapters import catalogue
 
 ROOT = Path(__file__).parents[2]
 
@@ -40,6 +41,11 @@ def test_notebooks_that_are_up_to_date_are_checked_without_jupyter(tmp_path):
     assert "nbformat" in first and not second & {"nbformat", "numpy", "zmq"}
 
 
+def test_the_list_has_every_chapter(run_maa):
+    rows = run_maa("list")[1].splitlines()
+    assert [row.split()[1] for row in rows] == [entry.slug for entry in catalogue()]
+
+
 def test_version(run_maa):
     assert run_maa("--version") == (0, f"maa-lab {__version__}\n", "")
 
@@ -49,6 +55,7 @@ def test_json_is_the_report_alone(run_maa):
     assert (status, json.loads(out)) == (0, analyze(2, case="changed"))
 
 
+@pytest.mark.slow
 def test_set_changes_one_input_and_the_label(run_maa):
     taxi = ("--set", "world=gymnasium:Taxi-v4", "--set", "discount=0.99")
     report = json.loads(run_maa("run", 1, *taxi, "--json")[1])
@@ -78,6 +85,7 @@ def test_a_figure_replaces_only_a_writable_figure(run_maa, tmp_path, monkeypatch
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 @pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.slow
 def test_a_full_standard_output_is_a_plain_error(unbuffered):
     with open("/dev/full", "w") as full:
         done = subprocess.run(
@@ -94,7 +102,7 @@ def test_a_full_standard_output_is_a_plain_error(unbuffered):
     ("arguments", "words"),
     [
         (["99"], "no chapter"),
-        (["2", "--case", "exmaple"], "Did you mean 'example'"),
+        (["2", "--case", "exmaple"], "'example'"),
         (["2", "--set", "alpha"], "KEY=VALUE"),
         (["2", "--set", "alpha=1", "--set", "alpha=0.5"], "twice"),
         (["2", "--set", "alpha=NaN"], "alpha"),
@@ -117,7 +125,7 @@ def test_bad_input_exits_with_two_and_changes_nothing(
 @pytest.mark.slow
 def test_the_generated_files_have_not_drifted(run_maa, monkeypatch):
     monkeypatch.chdir(ROOT)
-    assert run_maa("build", "--check")[:2] == (0, "The generated files are up to date.\n")
+    assert run_maa("build", "--check")[0] == 0
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from math_ai_agents.chapters import catalogue
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.fixture(params=catalogue(), ids=lambda entry: entry.tag)
+@pytest.fixture(scope="session", params=catalogue(), ids=lambda entry: entry.tag)
 def lesson(request):
     """A chapter's notebook as stored: each cell's kind, source, tags and outputs by media type."""
     entry = request.param

@@ -1,14 +1,10 @@
 """Figures, read back from their SVG."""
 
-import base64
-import html
 import re
-from types import SimpleNamespace
 
 import pytest
 
 from math_ai_agents import figure_svg
-from math_ai_agents.bundle.website.lessons import separate_panels
 from math_ai_agents.panels import Grid, Plot, Series
 from math_ai_agents.plotting import describe
 
@@ -27,19 +23,11 @@ def test_a_log_axis_has_the_same_round_ticks_in_every_release(low, high, ticks):
     assert re.findall(r">([\d.e−]+)</text>", svg) == ticks
 
 
-def test_a_figure_comes_apart_into_described_panels():
-    curve = Series("<b> & error", [1, 10, 100], [0.5, 0.125, 2000], "measured")
-    panels = [Plot("First", "steps", "loss", [curve]), Grid("Second", "value", [[1, 7], [None, 3]])]
-    images = separate_panels(figure_svg([*panels, panels[0]]))
-    first, second, third = (
-        SimpleNamespace(svg=base64.b64decode(data), description=html.unescape(words))
-        for data, words in re.findall(r'base64,([^"]+)"[^>]* alt="([^"]*)"', images)
+def test_a_description_has_the_numbers_that_matter():
+    curve = Series("error", [1, 10, 100], [0.5, 0.125, 2000], "measured")
+    plot, grid = (
+        describe(Plot("T", "X", "Y", [curve])),
+        describe(Grid("T", "V", [[1, 7], [None, 3]])),
     )
-    assert re.findall(r"\d[\d.,]*\d|\d", first.description) == ["0.5", "1", "2,000", "100", "0.125"]
-    assert re.findall(r"\d+", second.description) == ["2", "2", "1", "7"]
-    assert "<b> & error" in first.description == describe(panels[0])
-    assert b"First" in first.svg and b"Second" not in first.svg
-    assert set(re.findall(rb'href="#(\w+)"', third.svg)) <= set(
-        re.findall(rb'id="(\w+)"', third.svg)
-    )
-    assert separate_panels("<svg/>") == separate_panels("<svg") == ""
+    assert re.findall(r"\d[\d.,]*\d|\d", plot) == ["0.5", "1", "2,000", "100", "0.125"]
+    assert re.findall(r"\d+", grid) == ["2", "2", "1", "7"]

@@ -16,7 +16,7 @@ from typing import Any
 
 from math_ai_agents import __version__
 from math_ai_agents.errors import InputError
-from math_ai_agents.files import file_sha256, files_behind, with_paths
+from math_ai_agents.files import file_sha256, input_paths, with_paths
 from math_ai_agents.reports.provenance import inputs_sha256
 from math_ai_agents.sweep.table import Row
 from math_ai_agents.sweep.workers import Job
@@ -32,7 +32,7 @@ def setting_keys(jobs: Sequence[Job]) -> list[str]:
     def contents(path: str) -> list[tuple[str, str]]:
         """Names count too, since a file of results lends its name to an agent."""
         inside = sorted(map(str, Path(path).rglob("*"))) if os.path.isdir(path) else []
-        files = filter(os.path.isfile, inside or files_behind(path))
+        files = filter(os.path.isfile, inside or input_paths(Path(path)))
         return [(os.path.relpath(file, Path(path).parent), file_sha256(file)) for file in files]
 
     def resolved(value: Any) -> Any:
