@@ -185,6 +185,7 @@ def test_a_figure_comes_apart_into_described_panels():
     )
     assert "<b> & error" in first.description == describe(panels[0])
     assert b"First" in first.svg and b"Second" not in first.svg
+    assert b"Second" in second.svg and second.description == describe(panels[1])
     assert set(re.findall(rb'href="#(\w+)"', third.svg)) <= set(
         re.findall(rb'id="(\w+)"', third.svg)
     )
