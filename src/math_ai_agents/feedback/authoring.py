@@ -11,14 +11,12 @@ from typing import Any
 from math_ai_agents.errors import InputError, shown
 from math_ai_agents.feedback.comparing import agree, written
 from math_ai_agents.feedback.diagnosis import RIGHT, behaviour, diagnose, theories
-from math_ai_agents.feedback.exercise import Exercise, Mistake, Probe, Switches, Task, call
+from math_ai_agents.feedback.exercise import Exercise, Function, Mistake, Switches, Task, calls
 from math_ai_agents.feedback.exercises import find_exercise
 from math_ai_agents.feedback.observing import Failure, crash, entire, observe
 from math_ai_agents.files import existing_file, read_text
 
-MAX_GIVEN = 600  # characters of an input that are quoted
 _AUTHORS = re.compile(r"math_ai_agents.*^(@(\w+\.)*task\b|EXERCISE\b)", re.DOTALL | re.MULTILINE)
-Function = Callable[..., Any]
 
 
 @dataclass
@@ -50,21 +48,9 @@ class Solution:
             chosen = (function for each, function in self.wrong.items() if each.id in on)
             return next(chosen, self.function)(*arguments)
 
-        name, probes = self.function.__name__, []
-        for each in self.inputs:
-            arguments = each if isinstance(each, tuple) else (each,)
-            given = f"{name}({', '.join(map(_as_typed, arguments))})"
-            given = given if len(given) <= MAX_GIVEN else given[:MAX_GIVEN] + "…"
-            probes.append(
-                each if isinstance(each, Probe) else call(*arguments, given=given, read=entire)
-            )
+        name = self.function.__name__
+        probes = calls(name, self.inputs, entire)
         return Task(name, implementation, probes, list(self.wrong), (), self.tolerance, self.points)
-
-
-def _as_typed(argument: Any) -> str:
-    if callable(argument):
-        return getattr(argument, "__name__", "a function")
-    return repr(argument.tolist() if hasattr(argument, "tolist") else argument)
 
 
 def task(

@@ -1,26 +1,33 @@
 """Chapter 3's exercise: a sigmoid's slope, a backward pass, a batch loss and a TD step."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from math_ai_agents.feedback.exercise import (
-    Exercise,
-    Mistake,
-    Prediction,
-    Switches,
-    Task,
-    call,
-    true_or_false,
-)
+from math_ai_agents.feedback.exercise import Exercise, Mistake, Run, Switches, arrays
+
+EXERCISE = Exercise(3, "a neural network by hand")
 
 
 def _sigmoid(z: Any) -> Any:
     return 1 / (1 + np.exp(-z))
 
 
+TWICE = Mistake(
+    "sigmoid-applied-twice",
+    "The sigmoid was applied to a number that had been through it already. At a net input of 0 "
+    "that gives a slope of 0.235, where the true one is 0.25. Check whether your slope expects a "
+    "net input or an output, and what you hand it.",
+    praise="Your slope applies the sigmoid exactly once.",
+)
+OF_NET_INPUT = Mistake(
+    "slope-of-net-input",
+    "The short formula for the slope is in terms of the unit's output. You gave it the net input.",
+)
+
+
+@EXERCISE.task(TWICE, OF_NET_INPUT, inputs=[0.0, 2.0, -0.7])
 def sigmoid_slope(on: Switches, z: Any) -> Any:
     if "slope-of-net-input" in on:
         return z * (1 - z)
@@ -33,6 +40,44 @@ def _in_layer(on: Switches, layer: str) -> Switches:
     return on - {TWICE.id} if confined and f"{TWICE.id}:{layer}" not in on else on
 
 
+CLIMBS = Mistake("climbs-the-loss", "Your step has the right size and the wrong sign.")
+NO_SLOPE = (
+    "A weight changes a unit's net input, and the output follows only as steeply as the sigmoid "
+    "rises there. That link of the chain rule is missing."
+)
+
+
+def _layers(result: Any) -> dict[str, Any]:
+    w1, w2 = result
+    return {"w1": w1, "w2": w2}
+
+
+W1, W2 = [[0.5, -1], [1.5, 0.25]], [[1, -2], [0.5, 3]]
+
+
+@EXERCISE.task(
+    Mistake(
+        "updated-weights-in-backward-pass",
+        "You changed the output weights, and then passed the blame through the new ones. A "
+        "gradient describes the network that made the error.",
+        praise="You find every delta before any weight moves.",
+    ),
+    replace(TWICE, forms=("both", "hidden", "output")),
+    OF_NET_INPUT,
+    Mistake(
+        "missing-transpose",
+        "Blame travels backwards, so a hidden unit needs the weights that leave it. You used a row "
+        "of w2, which holds the weights that enter an output.",
+    ),
+    Mistake("missing-slope", NO_SLOPE, forms=("hidden", "output", "both")),
+    CLIMBS,
+    inputs=[
+        arrays([[0]], [[2]], [1], [0], 1.0),
+        arrays(W1, W2, [1, 2], [0, 1], 2.0),
+        arrays([[1, -0.5, 0.2], [0.3, 0.8, -1]], W2, [0.4, -1, 2], [0.9, 0.2], 3.0),
+    ],
+    read=_layers,
+)
 def train_step(on: Switches, w1: Any, w2: Any, x: Any, target: Any, rate: float) -> Any:
     if "climbs-the-loss" in on:
         rate = -rate
@@ -48,6 +93,18 @@ def train_step(on: Switches, w1: Any, w2: Any, x: Any, target: Any, rate: float)
     return w1 - rate * np.outer(hidden_delta, x), new_w2
 
 
+@EXERCISE.task(
+    Mistake(
+        "column-minus-row",
+        "Shape (n, 1) less shape (n,) is an n × n matrix, so every output was compared with every "
+        "target. Even perfect outputs then have a loss.",
+        praise="You pair each output with its own target.",
+        forms=("mean", "over-n"),
+    ),
+    Mistake("missing-half", "Each example's loss is half its squared error."),
+    Mistake("sum-not-mean", "Your loss grows with the batch. It should be the average."),
+    inputs=[arrays([[1], [3]], [1, 3]), arrays([[0.5], [2], [-1]], [1, 4, 0.3])],
+)
 def batch_loss(on: Switches, outputs: Any, targets: Any) -> float:
     errors = (outputs if "column-minus-row" in on else outputs[:, 0]) - targets
     total = np.sum(errors**2) / (1 if "missing-half" in on else 2)
@@ -56,6 +113,24 @@ def batch_loss(on: Switches, outputs: Any, targets: Any) -> float:
     return total / (len(targets) if "column-minus-row:over-n" in on else errors.size)
 
 
+@EXERCISE.task(
+    Mistake(
+        "gradient-through-target",
+        "You differentiated the target too, so the next state's value is dragged towards this "
+        "one's. TD holds the target still.",
+        praise="You hold the TD target still.",
+    ),
+    Mistake("terminal-bootstrap", "Nothing follows the last step of an episode."),
+    Mistake("missing-slope", NO_SLOPE),
+    TWICE,
+    OF_NET_INPUT,
+    CLIMBS,
+    inputs=[
+        arrays([0, 0], [1, 0], 1.0, [0, 1], False, 1.0, 0.5),
+        arrays([0.5, -1], [1, 2], 1.0, [2, 0.5], True, 0.5, 0.9),
+        arrays([0.7, 0.2], [2, -1], -0.4, [1, 3], False, 0.8, 0.6),
+    ],
+)
 def td_step(
     on: Switches, w: Any, x: Any, reward: float, next_x: Any, done: bool, alpha: float, gamma: float
 ) -> Any:
@@ -68,35 +143,8 @@ def td_step(
     return w + alpha * error * direction * (-1 if "climbs-the-loss" in on else 1)
 
 
-TWICE = Mistake(
-    "sigmoid-applied-twice",
-    "The sigmoid was applied to a number that had been through it already. At a net input of 0 "
-    "that gives a slope of 0.235, where the true one is 0.25. Check whether your slope expects "
-    "a net input or an output, and what you hand it.",
-    praise="Your slope applies the sigmoid exactly once.",
-)
-OF_NET_INPUT = Mistake(
-    "slope-of-net-input",
-    "The short formula for the slope is in terms of the unit's output. You gave it the net input.",
-)
-CLIMBS = Mistake("climbs-the-loss", "Your step has the right size and the wrong sign.")
-NO_SLOPE = (
-    "A weight changes a unit's net input, and the output follows only as steeply as the sigmoid "
-    "rises there. That link of the chain rule is missing."
-)
-
-
-def _arrays(*values: Any) -> list[Any]:
-    return [np.array(value, float) if isinstance(value, list) else value for value in values]
-
-
-def _layers(result: Any) -> dict[str, Any]:
-    w1, w2 = result
-    return {"w1": w1, "w2": w2}
-
-
-@true_or_false
-def _seen_states(run: Mapping[str, Any]) -> tuple[bool, str]:
+@EXERCISE.prediction("Does the network beat the table on seen states?")
+def _seen_states(run: Run) -> tuple[bool, str]:
     seen = run["errors"][0]
     return seen["network"] < seen["table"], (
         f"On seen states the network's error is {seen['network']:.3f}, and the table's "
@@ -104,98 +152,9 @@ def _seen_states(run: Mapping[str, Any]) -> tuple[bool, str]:
     )
 
 
-@true_or_false
-def _unseen_states(run: Mapping[str, Any]) -> tuple[bool, str]:
+@EXERCISE.prediction("Is its error more than twice as large on unseen states?")
+def _unseen_states(run: Run) -> tuple[bool, str]:
     seen, unseen = (row["network"] for row in run["errors"][:2])
     return unseen > 2 * seen, (
         f"It is {unseen:.3f} against {seen:.3f}. Most unseen states lie between seen ones."
     )
-
-
-W1, W2 = [[0.5, -1], [1.5, 0.25]], [[1, -2], [0.5, 3]]
-
-EXERCISE = Exercise(
-    chapter=3,
-    title="a neural network by hand",
-    tasks=[
-        Task(
-            "sigmoid_slope",
-            sigmoid_slope,
-            [call(0.0), call(2.0), call(-0.7)],
-            [TWICE, OF_NET_INPUT],
-        ),
-        Task(
-            "train_step",
-            train_step,
-            [
-                call(*_arrays([[0]], [[2]], [1], [0], 1.0), read=_layers),
-                call(*_arrays(W1, W2, [1, 2], [0, 1], 2.0), read=_layers),
-                call(
-                    *_arrays([[1, -0.5, 0.2], [0.3, 0.8, -1]], W2, [0.4, -1, 2], [0.9, 0.2], 3.0),
-                    read=_layers,
-                ),
-            ],
-            [
-                Mistake(
-                    "updated-weights-in-backward-pass",
-                    "You changed the output weights, and then passed the blame through the new "
-                    "ones. A gradient describes the network that made the error.",
-                    praise="You find every delta before any weight moves.",
-                ),
-                replace(TWICE, forms=("both", "hidden", "output")),
-                OF_NET_INPUT,
-                Mistake(
-                    "missing-transpose",
-                    "Blame travels backwards, so a hidden unit needs the weights that leave it. "
-                    "You used a row of w2, which holds the weights that enter an output.",
-                ),
-                Mistake("missing-slope", NO_SLOPE, forms=("hidden", "output", "both")),
-                CLIMBS,
-            ],
-        ),
-        Task(
-            "batch_loss",
-            batch_loss,
-            [call(*_arrays([[1], [3]], [1, 3])), call(*_arrays([[0.5], [2], [-1]], [1, 4, 0.3]))],
-            [
-                Mistake(
-                    "column-minus-row",
-                    "Shape (n, 1) less shape (n,) is an n × n matrix, so every output was compared "
-                    "with every target. Even perfect outputs then have a loss.",
-                    praise="You pair each output with its own target.",
-                    forms=("mean", "over-n"),
-                ),
-                Mistake("missing-half", "Each example's loss is half its squared error."),
-                Mistake(
-                    "sum-not-mean", "Your loss grows with the batch. It should be the average."
-                ),
-            ],
-        ),
-        Task(
-            "td_step",
-            td_step,
-            [
-                call(*_arrays([0, 0], [1, 0], 1.0, [0, 1], False, 1.0, 0.5)),
-                call(*_arrays([0.5, -1], [1, 2], 1.0, [2, 0.5], True, 0.5, 0.9)),
-                call(*_arrays([0.7, 0.2], [2, -1], -0.4, [1, 3], False, 0.8, 0.6)),
-            ],
-            [
-                Mistake(
-                    "gradient-through-target",
-                    "You differentiated the target too, so the next state's value is dragged "
-                    "towards this one's. TD holds the target still.",
-                    praise="You hold the TD target still.",
-                ),
-                Mistake("terminal-bootstrap", "Nothing follows the last step of an episode."),
-                Mistake("missing-slope", NO_SLOPE),
-                TWICE,
-                OF_NET_INPUT,
-                CLIMBS,
-            ],
-        ),
-    ],
-    predictions=[
-        Prediction("P1", "Does the network beat the table on seen states?", _seen_states),
-        Prediction("P2", "Is its error more than twice as large on unseen states?", _unseen_states),
-    ],
-)

@@ -1,23 +1,41 @@
 """Chapter 4's exercise: a schedule, a learner that follows one, and an iterate average."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
-from math_ai_agents.feedback.exercise import (
-    Exercise,
-    Mistake,
-    Prediction,
-    Probe,
-    Switches,
-    Task,
-    call,
-    true_or_false,
-)
+from math_ai_agents.feedback.exercise import Exercise, Mistake, Probe, Run, Switches, least
+
+EXERCISE = Exercise(4, "step-size schedules")
 
 Step = tuple[int, float, int, bool]
 
+OFF_BY_ONE = Mistake(
+    "count-off-by-one",
+    "Your count is one too high, as if the starting value were a sample. The first update should "
+    "be number 1, so that steps of 1/n give the plain mean.",
+    praise="You count from 1.",
+)
 
+
+def _too_fast(how: str, *forms: str) -> Mistake:
+    return Mistake(
+        "shrinks-too-fast",
+        f"{how} Steps that shrink this fast add up to a finite distance, so the values freeze "
+        "before they arrive, and the flat curve looks like convergence.",
+        praise="Your steps shrink slowly enough to arrive.",
+        forms=forms,
+    )
+
+
+@EXERCISE.task(
+    replace(
+        _too_fast("This is not n to the power −ω.", "squared", "geometric", "inverse-power"),
+        sign=lambda seen: 0 < seen[-1] < 0.1 / 1000,  # far below even 1/n
+    ),
+    Mistake("growing-steps", "The sign of the power is wrong, so your steps grow."),
+    OFF_BY_ONE,
+    inputs=[(4, 1.0), (1, 1.0), (16, 0.75), (1000, 0.6)],
+)
 def step_size(on: Switches, n: int, omega: float) -> float:
     n += "count-off-by-one" in on
     sign = 1 if "growing-steps" in on else -1
@@ -30,6 +48,47 @@ def step_size(on: Switches, n: int, omega: float) -> float:
     return n ** (sign * omega)
 
 
+def _learning(*transitions: Step, omega: float = 1.0) -> Probe:
+    given = f"3 states, gamma=0.5, schedule(n) = n ** -{omega:g} and the steps {list(transitions)}"
+    return Probe(given, lambda learn: learn(list(transitions), 3, lambda n: n**-omega, 0.5))
+
+
+@EXERCISE.task(
+    Mistake(
+        "shared-counter",
+        "One count serves every state. A state that is seldom visited then meets tiny steps from "
+        "its first visit on, and hardly moves from its start.",
+        praise="Each state counts its own visits.",
+        forms=("steps", "episodes"),
+    ),
+    _too_fast("You multiply each step size by the one before, so the schedule compounds."),
+    Mistake(
+        "counts-restart",
+        "Your counts go back to zero after each episode, so the steps never really shrink and each "
+        "episode overwrites what the earlier ones taught.",
+    ),
+    OFF_BY_ONE,
+    Mistake(
+        "terminal-bootstrap",
+        "You add the next state's value after the episode has ended, when nothing follows.",
+        praise="The last step of an episode is handled.",
+    ),
+    Mistake("missing-discount", "The next state's value counts in full in your target."),
+    inputs=[
+        _learning((0, 8.0, 2, True)),
+        _learning((0, 4.0, 2, False), (1, 8.0, 2, True)),
+        _learning((0, 8.0, 2, True), (1, 8.0, 2, True)),
+        _learning((0, 8.0, 2, True), (0, 0.0, 2, True)),
+        _learning((0, 6.0, 2, True), (0, 0.0, 2, True), (0, 9.0, 2, True)),
+        _learning((1, 8.0, 2, True), (0, 0.0, 1, True)),
+        _learning((1, 8.0, 2, True), (0, 0.0, 1, False)),
+        _learning(
+            *[(0, 1.0, 0, False), (0, 2.0, 1, False), (1, -1.0, 0, False), (0, 5.0, 1, True)] * 3,
+            omega=0.7,
+        ),
+        _learning((2, 3.0, 1, False), (1, -2.0, 2, False), (2, 5.0, 0, True), omega=0.6),
+    ],
+)
 def scheduled_td(
     on: Switches,
     transitions: Sequence[Step],
@@ -57,6 +116,16 @@ def scheduled_td(
     return values
 
 
+@EXERCISE.task(
+    Mistake(
+        "averages-last-two",
+        "Halving the way to each new iterate is a constant step of 0.5. It weights the latest "
+        "most, so the trembling never averages out.",
+        praise="Every iterate has the same weight in your average.",
+    ),
+    OFF_BY_ONE,
+    inputs=[[6.0, 0.0, 0.0], [1, 2, 4, -8, 3]],
+)
 def running_averages(on: Switches, iterates: Sequence[float]) -> list[float]:
     averages: list[float] = []
     for count, iterate in enumerate(iterates, 1):
@@ -67,106 +136,12 @@ def running_averages(on: Switches, iterates: Sequence[float]) -> list[float]:
     return averages
 
 
-def _learning(*transitions: Step, omega: float = 1.0) -> Probe:
-    given = f"3 states, gamma=0.5, schedule(n) = n ** -{omega:g} and the steps {list(transitions)}"
-    return Probe(given, lambda learn: learn(list(transitions), 3, lambda n: n**-omega, 0.5))
-
-
-OFF_BY_ONE = Mistake(
-    "count-off-by-one",
-    "Your count is one too high, as if the starting value were a sample. The first update "
-    "should be number 1, so that steps of 1/n give the plain mean.",
-    praise="You count from 1.",
-)
-
-
-def _too_fast(how: str, *forms: str) -> Mistake:
-    return Mistake(
-        "shrinks-too-fast",
-        f"{how} Steps that shrink this fast add up to a finite distance, so the values freeze "
-        "before they arrive, and the flat curve looks like convergence.",
-        praise="Your steps shrink slowly enough to arrive.",
-        forms=forms,
-    )
-
-
-STEP_SIZE = Task(
-    name="step_size",
-    implementation=step_size,
-    probes=[call(n, omega) for n, omega in ((4, 1.0), (1, 1.0), (16, 0.75), (1000, 0.6))],
-    mistakes=[
-        replace(
-            _too_fast("This is not n to the power −ω.", "squared", "geometric", "inverse-power"),
-            sign=lambda seen: 0 < seen[-1] < 0.1 / 1000,  # far below even 1/n
-        ),
-        Mistake("growing-steps", "The sign of the power is wrong, so your steps grow."),
-        OFF_BY_ONE,
-    ],
-)
-
-SCHEDULED_TD = Task(
-    name="scheduled_td",
-    implementation=scheduled_td,
-    probes=[
-        _learning((0, 8.0, 2, True)),
-        _learning((0, 4.0, 2, False), (1, 8.0, 2, True)),
-        _learning((0, 8.0, 2, True), (1, 8.0, 2, True)),
-        _learning((0, 8.0, 2, True), (0, 0.0, 2, True)),
-        _learning((0, 6.0, 2, True), (0, 0.0, 2, True), (0, 9.0, 2, True)),
-        _learning((1, 8.0, 2, True), (0, 0.0, 1, True)),
-        _learning((1, 8.0, 2, True), (0, 0.0, 1, False)),
-        _learning(
-            *[(0, 1.0, 0, False), (0, 2.0, 1, False), (1, -1.0, 0, False), (0, 5.0, 1, True)] * 3,
-            omega=0.7,
-        ),
-        _learning((2, 3.0, 1, False), (1, -2.0, 2, False), (2, 5.0, 0, True), omega=0.6),
-    ],
-    mistakes=[
-        Mistake(
-            "shared-counter",
-            "One count serves every state. A state that is seldom visited then meets tiny steps "
-            "from its first visit on, and hardly moves from its start.",
-            praise="Each state counts its own visits.",
-            forms=("steps", "episodes"),
-        ),
-        _too_fast("You multiply each step size by the one before, so the schedule compounds."),
-        Mistake(
-            "counts-restart",
-            "Your counts go back to zero after each episode, so the steps never really shrink and "
-            "each episode overwrites what the earlier ones taught.",
-        ),
-        OFF_BY_ONE,
-        Mistake(
-            "terminal-bootstrap",
-            "You add the next state's value after the episode has ended, when nothing follows.",
-            praise="The last step of an episode is handled.",
-        ),
-        Mistake("missing-discount", "The next state's value counts in full in your target."),
-    ],
-)
-
-RUNNING_AVERAGES = Task(
-    name="running_averages",
-    implementation=running_averages,
-    probes=[call([6.0, 0.0, 0.0]), call([1, 2, 4, -8, 3])],
-    mistakes=[
-        Mistake(
-            "averages-last-two",
-            "Halving the way to each new iterate is a constant step of 0.5. It weights the "
-            "latest most, so the trembling never averages out.",
-            praise="Every iterate has the same weight in your average.",
-        ),
-        OFF_BY_ONE,
-    ],
-)
-
-
-def _errors(run: Mapping[str, Any]) -> dict[str, float]:
+def _errors(run: Run) -> dict[str, float]:
     return {row["schedule"]: row["rms_error"] for row in run["schedules"]}
 
 
-@true_or_false
-def _harmonic_wins(run: Mapping[str, Any]) -> tuple[bool, str]:
+@EXERCISE.prediction("Does 1/n end with a smaller error than a constant step?")
+def _harmonic_wins(run: Run) -> tuple[bool, str]:
     errors = _errors(run)
     return errors["harmonic"] < errors["constant"], (
         f"1/n ends at {errors['harmonic']:.3f} and the constant step at {errors['constant']:.3f}. "
@@ -174,21 +149,9 @@ def _harmonic_wins(run: Mapping[str, Any]) -> tuple[bool, str]:
     )
 
 
-def _best(answer: Any, run: Mapping[str, Any]) -> tuple[bool | None, str]:
-    errors, said = _errors(run), str(answer).strip().lower().replace("1/n", "harmonic")
-    if said not in errors:
-        return None, f"Answer with one of: {', '.join(errors)}."
+@EXERCISE.prediction("Which schedule ends best?", least, aliases={"1/n": "harmonic"})
+def _best(run: Run) -> tuple[dict[str, float], str]:
+    errors = _errors(run)
     ranked = sorted(errors, key=errors.__getitem__)
     order = ", ".join(f"{name} {errors[name]:.4f}" for name in ranked)
-    return said == ranked[0], f"The final errors are: {order}."
-
-
-EXERCISE = Exercise(
-    chapter=4,
-    title="step-size schedules",
-    tasks=[STEP_SIZE, SCHEDULED_TD, RUNNING_AVERAGES],
-    predictions=[
-        Prediction("P1", "Does 1/n end with a smaller error than a constant step?", _harmonic_wins),
-        Prediction("P2", "Which schedule ends best?", _best),
-    ],
-)
+    return errors, f"The final errors are: {order}."

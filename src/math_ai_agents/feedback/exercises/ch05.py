@@ -3,21 +3,47 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from math_ai_agents.feedback.exercise import (
-    Exercise,
-    Mistake,
-    Prediction,
-    Probe,
-    Switches,
-    Task,
-    call,
-    true_or_false,
-)
+from math_ai_agents.feedback.exercise import Exercise, Mistake, Run, Switches, least
+
+LOOKAHEADS = [1, 4, 32]
+EXERCISE = Exercise(5, "multi-step returns", run={"n": LOOKAHEADS})
 
 Episode = tuple[Sequence[int], Sequence[float]]
-STATES = 4
 
 
+@EXERCISE.task(
+    Mistake(
+        "integer-returns",
+        "Whole-number rewards gave whole-number returns: each return loses its fraction when it is "
+        "stored, as it does in an array of integers.",
+        praise="Your returns keep their fractions when the rewards are integers.",
+        forms=("stored", "read-back"),
+    ),
+    Mistake(
+        "sums-the-past",
+        "A return is made of what comes after a step. Yours gathers what came before it.",
+    ),
+    Mistake(
+        "reversed-returns",
+        "These are the right returns, last step first. Working backwards builds them that way.",
+    ),
+    Mistake(
+        "discounts-from-start",
+        "Each return is discounted from its own step. Yours count the wait from the start of the "
+        "episode, so later states look poorer than they are.",
+    ),
+    Mistake(
+        "discounts-reward",
+        "A step's own reward arrives now, at full worth; only the later ones are discounted.",
+    ),
+    Mistake("missing-discount", "Later rewards reach your returns at full strength."),
+    inputs=[
+        ([0, 0, 1], 0.5),
+        ([4.0, 0.0, 8.0], 0.5),
+        ([3, 17, -5, 9, 26, 7], 0.9),
+    ],
+    read=list,
+)
 def discounted_returns(on: Switches, rewards: Sequence[float], gamma: float) -> list[float]:
     whole = "integer-returns" in on and all(isinstance(reward, int) for reward in rewards)
     fade = 1.0 if "missing-discount" in on else gamma
@@ -37,6 +63,9 @@ def discounted_returns(on: Switches, rewards: Sequence[float], gamma: float) -> 
     return returns[::-1] if "reversed-returns" in on else returns
 
 
+STATES = 4
+
+
 def _n_step_target(
     on: Switches, values: Sequence[float], episode: Episode, t: int, n: int, gamma: float
 ) -> float:
@@ -54,6 +83,71 @@ def _n_step_target(
     return target + gamma**power * guess
 
 
+def _values(result: Any) -> list[float]:
+    if isinstance(result, Mapping):
+        return [result.get(state, 0.0) for state in range(STATES)]
+    return list(result)
+
+
+def _inputs(*lookaheads: float) -> list[tuple[Any, ...]]:
+    """Episodes that grow from one straight walk to several with loops and arbitrary last states."""
+    straight = ([0, 1, 2, 3], [0.0, 0.0, 8.0])
+    looping = [
+        ([0, 1, 0, 2, 1, 0, 1, 2, 0], [3.0, -5.0, 7.0, 2.0, 11.0, -1.0, 4.0, 6.0]),
+        ([2, 3, 2, 2, 0, 3, 1, 1], [9.0, 1.0, -4.0, 8.0, 5.0, -7.0, 3.0]),
+        ([1, 2], [13.0]),
+    ]
+    simple = ([straight], [straight] * 2, [straight, ([0, 1, 2], [4.0, 0.0])])
+    return [
+        *((episodes, STATES, lookaheads[0], 0.5, 0.5) for episodes in simple),
+        *((looping, STATES, each, 0.3, 0.9) for each in lookaheads),
+    ]
+
+
+TERMINAL_BOOTSTRAP = (
+    "Nothing follows the step that ends an episode, and the last entry of `states` means nothing. "
+    "Your target still counts that state's value."
+)
+
+
+@EXERCISE.task(
+    Mistake(
+        "skips-last-states",
+        "The last states of an episode have fewer than n rewards ahead of them, and you never "
+        "update them. They lie nearest the ending, so they had the most to learn.",
+        praise="The last states of an episode are updated too, with the rewards that are left.",
+        forms=("n-less-one", "n"),
+    ),
+    Mistake(
+        "terminal-bootstrap",
+        TERMINAL_BOOTSTRAP,
+        praise="You add no guess once the episode has ended.",
+        forms=("on-arrival", "always"),
+    ),
+    Mistake(
+        "bootstrap-discount",
+        "The guess stands for what begins n steps from now, so it has waited n steps. Yours is "
+        "discounted for a shorter wait.",
+        forms=("once", "none"),
+    ),
+    Mistake(
+        "wrong-landing",
+        "The guess must take over exactly where the real rewards stop. Yours is read at an earlier "
+        "state, so some steps are counted twice.",
+        forms=("one-early", "next"),
+    ),
+    Mistake(
+        "undiscounted-rewards",
+        "The n real rewards arrive one after another, and you count them all at full worth.",
+    ),
+    Mistake(
+        "stale-values",
+        "Your guesses come from the table as it was when the episode began. That is the offline "
+        "variant; here each update sees the ones before it.",
+    ),
+    inputs=_inputs(2, 1, 3, 20),
+    read=_values,
+)
 def n_step_td(
     on: Switches, episodes: Sequence[Episode], n_states: int, n: int, alpha: float, gamma: float
 ) -> list[float]:
@@ -67,6 +161,37 @@ def n_step_td(
     return values
 
 
+@EXERCISE.task(
+    Mistake(
+        "traces-kept-across-games",
+        "Traces left from one episode collect the next episode's errors. Those states did not lead "
+        "to these rewards, so they deserve none of the credit.",
+        praise="Your traces start afresh in every episode.",
+    ),
+    Mistake("terminal-bootstrap", TERMINAL_BOOTSTRAP),
+    Mistake(
+        "updates-one-state",
+        "Only the current state moves. The point of a trace is that earlier states share in each "
+        "error too.",
+    ),
+    Mistake(
+        "trace-misses-discount",
+        "Your traces fade by λ alone. A later error is about later rewards, which an earlier state "
+        "also discounts.",
+    ),
+    Mistake(
+        "fades-first",
+        "The current visit fades before it is used, so every update is too small. At λ = 0 nothing "
+        "is learned, where it should be TD(0).",
+    ),
+    Mistake(
+        "replacing-traces",
+        "A second visit resets your trace to 1. That is a known variant, but in this one each "
+        "visit adds to what is left of the earlier ones.",
+    ),
+    inputs=_inputs(0.5, 0.0, 1.0),
+    read=_values,
+)
 def td_lambda(
     on: Switches, episodes: Sequence[Episode], n_states: int, lam: float, alpha: float, gamma: float
 ) -> list[float]:
@@ -85,173 +210,19 @@ def td_lambda(
     return values
 
 
-def _values(result: Any) -> list[float]:
-    if isinstance(result, Mapping):
-        return [result.get(state, 0.0) for state in range(STATES)]
-    return list(result)
-
-
-def _probes(*lookaheads: float) -> list[Probe]:
-    """Episodes that grow from one straight walk to several with loops and arbitrary last states."""
-    straight = ([0, 1, 2, 3], [0.0, 0.0, 8.0])
-    looping = [
-        ([0, 1, 0, 2, 1, 0, 1, 2, 0], [3.0, -5.0, 7.0, 2.0, 11.0, -1.0, 4.0, 6.0]),
-        ([2, 3, 2, 2, 0, 3, 1, 1], [9.0, 1.0, -4.0, 8.0, 5.0, -7.0, 3.0]),
-        ([1, 2], [13.0]),
-    ]
-    simple = ([straight], [straight] * 2, [straight, ([0, 1, 2], [4.0, 0.0])])
-    return [
-        *(call(episodes, STATES, lookaheads[0], 0.5, 0.5, read=_values) for episodes in simple),
-        *(call(looping, STATES, each, 0.3, 0.9, read=_values) for each in lookaheads),
-    ]
-
-
-def _best_lookahead(answer: Any, found: Mapping[str, Any]) -> tuple[bool | None, str]:
-    def spelled(name: Any) -> str:
-        return "".join(filter(str.isalnum, str(name).lower())).removeprefix("n")
-
-    errors = dict(zip(found["lookahead"], found["error"], strict=True))
+@EXERCISE.prediction(
+    "Which look-ahead has the least error?", least, aliases={n: f"n = {n}" for n in LOOKAHEADS}
+)
+def _best_lookahead(run: Run) -> tuple[dict[str, float], str]:
+    errors = dict(zip(run["lookahead"], run["error"], strict=True))
     listed = ", ".join(f"{error:.3f} with {name}" for name, error in errors.items())
-    readable = isinstance(answer, int | str) and spelled(answer) in map(spelled, errors)
-    right = spelled(answer) == spelled(found["best_lookahead"]) if readable else None
-    return right, f"The errors were {listed}. Short targets are biased, and long ones are noisy."
+    return errors, f"The errors were {listed}. Short targets are biased, and long ones are noisy."
 
 
-@true_or_false
-def _batch(found: Mapping[str, Any]) -> tuple[bool, str]:
-    td, monte_carlo = (found[f"batch_{name}_error"]["estimate"] for name in ("td", "monte_carlo"))
+@EXERCISE.prediction("Is batch Monte Carlo more accurate than batch TD(0)?")
+def _batch(run: Run) -> tuple[bool, str]:
+    td, monte_carlo = (run[f"batch_{name}_error"]["estimate"] for name in ("td", "monte_carlo"))
     return monte_carlo < td, (
         f"TD(0) settled {td:.3f} from the truth, and Monte Carlo {monte_carlo:.3f}. TD pools all "
         "the episodes that pass through a state's successors, and not only those through the state."
     )
-
-
-TERMINAL_BOOTSTRAP = (
-    "Nothing follows the step that ends an episode, and the last entry of `states` means nothing. "
-    "Your target still counts that state's value."
-)
-
-RETURNS = Task(
-    name="discounted_returns",
-    implementation=discounted_returns,
-    probes=[
-        call([0, 0, 1], 0.5, read=list),
-        call([4.0, 0.0, 8.0], 0.5, read=list),
-        call([3, 17, -5, 9, 26, 7], 0.9, read=list),
-    ],
-    mistakes=[
-        Mistake(
-            "integer-returns",
-            "Whole-number rewards gave whole-number returns: each return loses its fraction when "
-            "it is stored, as it does in an array of integers.",
-            praise="Your returns keep their fractions when the rewards are integers.",
-            forms=("stored", "read-back"),
-        ),
-        Mistake(
-            "sums-the-past",
-            "A return is made of what comes after a step. Yours gathers what came before it.",
-        ),
-        Mistake(
-            "reversed-returns",
-            "These are the right returns, last step first. Working backwards builds them that way.",
-        ),
-        Mistake(
-            "discounts-from-start",
-            "Each return is discounted from its own step. Yours count the wait from the start of "
-            "the episode, so later states look poorer than they are.",
-        ),
-        Mistake(
-            "discounts-reward",
-            "A step's own reward arrives now, at full worth; only the later ones are discounted.",
-        ),
-        Mistake("missing-discount", "Later rewards reach your returns at full strength."),
-    ],
-)
-
-N_STEP = Task(
-    name="n_step_td",
-    implementation=n_step_td,
-    probes=_probes(2, 1, 3, 20),
-    mistakes=[
-        Mistake(
-            "skips-last-states",
-            "The last states of an episode have fewer than n rewards ahead of them, and you never "
-            "update them. They lie nearest the ending, so they had the most to learn.",
-            praise="The last states of an episode are updated too, with the rewards that are left.",
-            forms=("n-less-one", "n"),
-        ),
-        Mistake(
-            "terminal-bootstrap",
-            TERMINAL_BOOTSTRAP,
-            praise="You add no guess once the episode has ended.",
-            forms=("on-arrival", "always"),
-        ),
-        Mistake(
-            "bootstrap-discount",
-            "The guess stands for what begins n steps from now, so it has waited n steps. Yours "
-            "is discounted for a shorter wait.",
-            forms=("once", "none"),
-        ),
-        Mistake(
-            "wrong-landing",
-            "The guess must take over exactly where the real rewards stop. Yours is read at an "
-            "earlier state, so some steps are counted twice.",
-            forms=("one-early", "next"),
-        ),
-        Mistake(
-            "undiscounted-rewards",
-            "The n real rewards arrive one after another, and you count them all at full worth.",
-        ),
-        Mistake(
-            "stale-values",
-            "Your guesses come from the table as it was when the episode began. That is the "
-            "offline variant; here each update sees the ones before it.",
-        ),
-    ],
-)
-
-TD_LAMBDA = Task(
-    name="td_lambda",
-    implementation=td_lambda,
-    probes=_probes(0.5, 0.0, 1.0),
-    mistakes=[
-        Mistake(
-            "traces-kept-across-games",
-            "Traces left from one episode collect the next episode's errors. Those states did not "
-            "lead to these rewards, so they deserve none of the credit.",
-            praise="Your traces start afresh in every episode.",
-        ),
-        Mistake("terminal-bootstrap", TERMINAL_BOOTSTRAP),
-        Mistake(
-            "updates-one-state",
-            "Only the current state moves. The point of a trace is that earlier states share in "
-            "each error too.",
-        ),
-        Mistake(
-            "trace-misses-discount",
-            "Your traces fade by λ alone. A later error is about later rewards, which an earlier "
-            "state also discounts.",
-        ),
-        Mistake(
-            "fades-first",
-            "The current visit fades before it is used, so every update is too small. At λ = 0 "
-            "nothing is learned, where it should be TD(0).",
-        ),
-        Mistake(
-            "replacing-traces",
-            "A second visit resets your trace to 1. That is a known variant, but in this one each "
-            "visit adds to what is left of the earlier ones.",
-        ),
-    ],
-)
-
-EXERCISE = Exercise(
-    chapter=5,
-    title="multi-step returns",
-    tasks=[RETURNS, N_STEP, TD_LAMBDA],
-    predictions=[
-        Prediction("P1", "Which look-ahead has the least error?", _best_lookahead),
-        Prediction("P2", "Is batch Monte Carlo more accurate than batch TD(0)?", _batch),
-    ],
-    run={"n": [1, 4, 32]},
-)

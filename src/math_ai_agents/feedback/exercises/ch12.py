@@ -1,23 +1,45 @@
 """Chapter 12's exercise: a counted model, Dyna-Q with its imagined steps given, and look-ahead."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from math_ai_agents.feedback.exercise import (
-    Exercise,
-    Mistake,
-    Prediction,
-    Switches,
-    Task,
-    call,
-    true_or_false,
-)
+from math_ai_agents.feedback.exercise import Exercise, Mistake, Run, Switches
+
+EXERCISE = Exercise(12, "planning with a model", run={"case": "changed", "planners": ["dyna-q"]})
 
 Step = tuple[int, int, float, int, bool]
 Table = list[list[float]]
 Model = Sequence[Sequence[Sequence[tuple[float, int, float, bool]]]]
 
 
+def _steps(*moves: tuple[int, int, int]) -> list[Step]:
+    return [(state, action, 0.0, landing, False) for state, action, landing in moves]
+
+
+MIXED = _steps((0, 0, 1), (1, 0, 0), (0, 1, 0), (0, 0, 1), (0, 0, 2), (2, 1, 0), (0, 1, 2))
+
+
+@EXERCISE.task(
+    Mistake(
+        "keeps-latest-only",
+        "Your model is sure of whatever happened last. In a random world a planner would then "
+        "count on one piece of luck.",
+        praise="Your model keeps every outcome, as often as it happened.",
+    ),
+    Mistake("forgets-repeats", "An outcome seen three times counts no more than one seen once."),
+    Mistake("ignores-action", "You pool all the state's actions, so none can look better."),
+    Mistake(
+        "wrong-total",
+        "A tried pair's chances must add up to 1. Yours are not shares of its own steps.",
+        forms=("all-steps", "state-visits", "none"),
+    ),
+    inputs=[
+        (_steps((0, 0, 1), (0, 0, 1), (0, 0, 1), (0, 0, 0)), 0, 0, 2),
+        *((MIXED, *pair, 3) for pair in ((0, 0), (0, 1), (1, 1))),
+        (_steps((2, 1, 3), (1, 2, 0)), 2, 1, 4),
+    ],
+    read=list,
+)
 def next_state_chances(
     on: Switches, steps: Sequence[Step], state: int, action: int, n_states: int
 ) -> list[float]:
@@ -32,6 +54,62 @@ def next_state_chances(
     return [landings.count(each) / max(total, 1) for each in range(n_states)]
 
 
+def _rows(q: Any) -> list[list[float]]:
+    return [list(row) for row in q]
+
+
+TABLE = [[0.0, 0.0], [0.0, 0.0], [6.0, 2.0]]
+WALK = [(0, 0, 0.0, 1, False), (1, 1, 8.0, 2, True)]
+CHANGING = [*WALK, (0, 0, 3.0, 2, False), (2, 0, -5.0, 0, False), (1, 1, 1.0, 0, True)]
+
+
+@EXERCISE.task(
+    Mistake("never-plans", "Only the real steps change your table. That is plain Q-learning."),
+    Mistake(
+        "model-forgets-ending",
+        "Your imagined steps do not know whether they ended the episode. The flag belongs in the "
+        "model: without it, value circles through the goal and grows with every replay.",
+        praise="Your model remembers which steps end the episode.",
+        forms=("never-ends", "real-flag"),
+    ),
+    Mistake(
+        "stale-model",
+        "Your model keeps the first outcome of a pair. When the world changes, planning goes on "
+        "undoing what the real steps teach.",
+        praise="A new outcome replaces the old one in your model.",
+    ),
+    Mistake(
+        "imagines-the-real-step",
+        "Each imagined pair is given the outcome of the latest real step, and not its own.",
+    ),
+    Mistake(
+        "terminal-bootstrap",
+        "Nothing follows a terminated step, real or imagined. You still count its next state.",
+    ),
+    Mistake("no-direct-update", "A real step goes into your model, but not into the table."),
+    Mistake("missing-discount", "The next state's value reaches your target at full strength."),
+    inputs=[
+        (WALK, [[], []], TABLE, 0.5, 0.5),
+        (WALK, [[], [(0, 0)]], TABLE, 0.5, 0.5),
+        (WALK, [[], [(1, 1)]], TABLE, 0.5, 0.5),
+        (CHANGING[:3], [[], [], [(0, 0)]], TABLE, 0.5, 0.5),
+        (
+            CHANGING,
+            [[(0, 0)], [(0, 0)], [(1, 1)], [(0, 0), (1, 1)], [(2, 0), (1, 1)]],
+            TABLE,
+            0.3,
+            0.9,
+        ),
+        (
+            [(0, 2, 1.0, 1, False), (0, 1, 4.0, 0, False)],
+            [[], [(0, 2), (0, 1)]],
+            [[1.0, -2.0, 3.0], [5.0, 0.0, 2.0]],
+            0.4,
+            0.9,
+        ),
+    ],
+    read=_rows,
+)
 def dyna_q(
     on: Switches,
     steps: Sequence[Step],
@@ -59,6 +137,47 @@ def dyna_q(
     return q
 
 
+BET = [[[(0.25, 0, 8.0, True), (0.75, 0, 0.0, True)], [(1.0, 0, 3.0, True)]]]
+CHAIN = [[[(1.0, 1, 1.0, False)]], [[(1.0, 0, 2.0, False)]]]
+TANGLE = [
+    [[(0.3, 1, 2.0, False), (0.7, 0, -1.0, False)], [(0.6, 1, 5.0, True), (0.4, 1, 1.0, False)]],
+    [[(1.0, 0, 3.0, False)], [(0.1, 0, 9.0, True), (0.9, 1, -2.0, False)]],
+]
+
+
+@EXERCISE.task(
+    Mistake(
+        "chooses-its-luck",
+        "You take the best outcome as well as the best action. An agent chooses its action, but "
+        "chance chooses what follows, so every gamble looks won to you.",
+        praise="You maximise over actions, and average over outcomes.",
+    ),
+    Mistake(
+        "ignores-probabilities",
+        "A rare outcome weighs as much in your search as a common one.",
+        forms=("mean", "sum"),
+    ),
+    Mistake("averages-actions", "You value a random choice of action, and not the best one."),
+    Mistake("terminal-bootstrap", "Your search goes on past an outcome that ends the episode."),
+    Mistake(
+        "ignores-leaves",
+        "Where the search stops you count 0, as if the episode ended there. It is a cut, and "
+        "`values` stands for all that lies beyond it.",
+    ),
+    Mistake(
+        "wrong-depth",
+        "You search one step too few or too many. Depth 1 is one reward, and then `values`.",
+        forms=("deeper", "shallower"),
+    ),
+    Mistake("missing-discount", "What lies a step further on counts at full strength."),
+    inputs=[
+        (BET, [0.0], 0, 1, 0.5),
+        (CHAIN, [16.0, 4.0], 0, 1, 0.5),
+        (BET, [10.0], 0, 1, 0.5),
+        *((TANGLE, [7.0, -3.0], state, depth, 0.9) for state, depth in ((0, 2), (1, 3), (1, 0))),
+        ([*CHAIN, [[(0.5, 1, 3.0, False), (0.5, 2, -1.0, True)]]], [2.0, 9.0, -4.0], 2, 3, 0.9),
+    ],
+)
 def look_ahead(
     on: Switches, model: Model, values: Sequence[float], state: int, depth: int, gamma: float
 ) -> float:
@@ -82,181 +201,20 @@ def look_ahead(
     return search(state, depth + ("wrong-depth:deeper" in on) - ("wrong-depth:shallower" in on))
 
 
-@true_or_false
-def _uses_shortcut(found: Mapping[str, Any]) -> tuple[bool, str]:
-    agent = found["agents"][0]
+@EXERCISE.prediction("Does Dyna-Q find the shortcut?")
+def _uses_shortcut(run: Run) -> tuple[bool, str]:
+    agent = run["agents"][0]
     return agent["optimal_share"] > 0.5, (
         f"It did in {agent['optimal_share']:.0%} of the runs. Its model says that the way is shut, "
         "so planning steers it away from the one real step that would correct the model."
     )
 
 
-@true_or_false
-def _overstates(found: Mapping[str, Any]) -> tuple[bool, str]:
-    agent = found["agents"][0]
+@EXERCISE.prediction("Does its table promise more than its plan earns?")
+def _overstates(run: Run) -> tuple[bool, str]:
+    agent = run["agents"][0]
     believed, real = agent["believed_value"], agent["real_value"]
     return believed > real + 1e-6, (
-        f"It promises {believed:.3f} and earns {real:.3f}, where {found['optimal_value']:.3f} is "
+        f"It promises {believed:.3f} and earns {real:.3f}, where {run['optimal_value']:.3f} is "
         "possible. Its model is right all along its own route, so nothing warns it."
     )
-
-
-def _steps(*moves: tuple[int, int, int]) -> list[Step]:
-    return [(state, action, 0.0, landing, False) for state, action, landing in moves]
-
-
-MIXED = _steps((0, 0, 1), (1, 0, 0), (0, 1, 0), (0, 0, 1), (0, 0, 2), (2, 1, 0), (0, 1, 2))
-
-CHANCES = Task(
-    name="next_state_chances",
-    implementation=next_state_chances,
-    probes=[
-        call(_steps((0, 0, 1), (0, 0, 1), (0, 0, 1), (0, 0, 0)), 0, 0, 2, read=list),
-        *(call(MIXED, *pair, 3, read=list) for pair in ((0, 0), (0, 1), (1, 1))),
-        call(_steps((2, 1, 3), (1, 2, 0)), 2, 1, 4, read=list),
-    ],
-    mistakes=[
-        Mistake(
-            "keeps-latest-only",
-            "Your model is sure of whatever happened last. In a random world a planner would then "
-            "count on one piece of luck.",
-            praise="Your model keeps every outcome, as often as it happened.",
-        ),
-        Mistake(
-            "forgets-repeats", "An outcome seen three times counts no more than one seen once."
-        ),
-        Mistake("ignores-action", "You pool all the state's actions, so none can look better."),
-        Mistake(
-            "wrong-total",
-            "A tried pair's chances must add up to 1. Yours are not shares of its own steps.",
-            forms=("all-steps", "state-visits", "none"),
-        ),
-    ],
-)
-
-
-def _rows(q: Any) -> list[list[float]]:
-    return [list(row) for row in q]
-
-
-TABLE = [[0.0, 0.0], [0.0, 0.0], [6.0, 2.0]]
-WALK = [(0, 0, 0.0, 1, False), (1, 1, 8.0, 2, True)]
-CHANGING = [*WALK, (0, 0, 3.0, 2, False), (2, 0, -5.0, 0, False), (1, 1, 1.0, 0, True)]
-
-DYNA = Task(
-    name="dyna_q",
-    implementation=dyna_q,
-    probes=[
-        *(
-            call(steps, plans, TABLE, alpha, gamma, read=_rows)
-            for steps, plans, alpha, gamma in (
-                (WALK, [[], []], 0.5, 0.5),
-                (WALK, [[], [(0, 0)]], 0.5, 0.5),
-                (WALK, [[], [(1, 1)]], 0.5, 0.5),
-                (CHANGING[:3], [[], [], [(0, 0)]], 0.5, 0.5),
-                (
-                    CHANGING,
-                    [[(0, 0)], [(0, 0)], [(1, 1)], [(0, 0), (1, 1)], [(2, 0), (1, 1)]],
-                    0.3,
-                    0.9,
-                ),
-            )
-        ),
-        call(
-            [(0, 2, 1.0, 1, False), (0, 1, 4.0, 0, False)],
-            [[], [(0, 2), (0, 1)]],
-            [[1.0, -2.0, 3.0], [5.0, 0.0, 2.0]],
-            0.4,
-            0.9,
-            read=_rows,
-        ),
-    ],
-    mistakes=[
-        Mistake(
-            "never-plans",
-            "Only the real steps change your table. That is plain Q-learning.",
-        ),
-        Mistake(
-            "model-forgets-ending",
-            "Your imagined steps do not know whether they ended the episode. The flag belongs in "
-            "the model: without it, value circles through the goal and grows with every replay.",
-            praise="Your model remembers which steps end the episode.",
-            forms=("never-ends", "real-flag"),
-        ),
-        Mistake(
-            "stale-model",
-            "Your model keeps the first outcome of a pair. When the world changes, planning goes "
-            "on undoing what the real steps teach.",
-            praise="A new outcome replaces the old one in your model.",
-        ),
-        Mistake(
-            "imagines-the-real-step",
-            "Each imagined pair is given the outcome of the latest real step, and not its own.",
-        ),
-        Mistake(
-            "terminal-bootstrap",
-            "Nothing follows a terminated step, real or imagined. You still count its next state.",
-        ),
-        Mistake("no-direct-update", "A real step goes into your model, but not into the table."),
-        Mistake("missing-discount", "The next state's value reaches your target at full strength."),
-    ],
-)
-
-BET = [[[(0.25, 0, 8.0, True), (0.75, 0, 0.0, True)], [(1.0, 0, 3.0, True)]]]
-CHAIN = [[[(1.0, 1, 1.0, False)]], [[(1.0, 0, 2.0, False)]]]
-TANGLE = [
-    [[(0.3, 1, 2.0, False), (0.7, 0, -1.0, False)], [(0.6, 1, 5.0, True), (0.4, 1, 1.0, False)]],
-    [[(1.0, 0, 3.0, False)], [(0.1, 0, 9.0, True), (0.9, 1, -2.0, False)]],
-]
-
-LOOK_AHEAD = Task(
-    name="look_ahead",
-    implementation=look_ahead,
-    probes=[
-        call(BET, [0.0], 0, 1, 0.5),
-        call(CHAIN, [16.0, 4.0], 0, 1, 0.5),
-        call(BET, [10.0], 0, 1, 0.5),
-        *(
-            call(TANGLE, [7.0, -3.0], state, depth, 0.9)
-            for state, depth in ((0, 2), (1, 3), (1, 0))
-        ),
-        call([*CHAIN, [[(0.5, 1, 3.0, False), (0.5, 2, -1.0, True)]]], [2.0, 9.0, -4.0], 2, 3, 0.9),
-    ],
-    mistakes=[
-        Mistake(
-            "chooses-its-luck",
-            "You take the best outcome as well as the best action. An agent chooses its action, "
-            "but chance chooses what follows, so every gamble looks won to you.",
-            praise="You maximise over actions, and average over outcomes.",
-        ),
-        Mistake(
-            "ignores-probabilities",
-            "A rare outcome weighs as much in your search as a common one.",
-            forms=("mean", "sum"),
-        ),
-        Mistake("averages-actions", "You value a random choice of action, and not the best one."),
-        Mistake("terminal-bootstrap", "Your search goes on past an outcome that ends the episode."),
-        Mistake(
-            "ignores-leaves",
-            "Where the search stops you count 0, as if the episode ended there. It is a cut, and "
-            "`values` stands for all that lies beyond it.",
-        ),
-        Mistake(
-            "wrong-depth",
-            "You search one step too few or too many. Depth 1 is one reward, and then `values`.",
-            forms=("deeper", "shallower"),
-        ),
-        Mistake("missing-discount", "What lies a step further on counts at full strength."),
-    ],
-)
-
-EXERCISE = Exercise(
-    chapter=12,
-    title="planning with a model",
-    tasks=[CHANCES, DYNA, LOOK_AHEAD],
-    predictions=[
-        Prediction("P1", "Does Dyna-Q find the shortcut?", _uses_shortcut),
-        Prediction("P2", "Does its table promise more than its plan earns?", _overstates),
-    ],
-    run={"case": "changed", "planners": ["dyna-q"]},
-)

@@ -3,21 +3,37 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from math_ai_agents.feedback.exercise import (
-    Exercise,
-    Mistake,
-    Prediction,
-    Probe,
-    Switches,
-    Task,
-    call,
-    true_or_false,
-)
+from math_ai_agents.feedback.exercise import Exercise, Mistake, Run, Switches
+
+EXERCISE = Exercise(16, "auditing an agent")
 
 Bounds = Mapping[str, tuple[float, float]]
 Step = tuple[int, str, str]
 
 
+@EXERCISE.task(
+    Mistake(
+        "truncation-as-termination",
+        "You treat an episode that was cut off as complete. The episode would have gone on, and "
+        "the log does not say how well.",
+        praise="An unfinished episode keeps its doubt.",
+    ),
+    Mistake("tail-after-the-end", "Nothing follows a terminated episode: its return is known."),
+    Mistake(
+        "tail-discount",
+        "The missing tail begins after the last logged step, so it waits one step longer than the "
+        "last logged reward did.",
+        forms=("none", "one-short"),
+    ),
+    Mistake("discounts-first-reward", "The first reward arrives now, and keeps its full worth."),
+    inputs=[
+        ([4.0], True, 0.5, 0.0, 0.0),
+        ([0.0], True, 0.5, -8.0, 8.0),
+        ([0.0], False, 0.5, -8.0, 8.0),
+        ([1.0, -2.0, 3.0], False, 0.9, -5.0, 10.0),
+        ([2.0, -1.0], True, 0.9, -3.0, 5.0),
+    ],
+)
 def return_bounds(
     on: Switches, rewards: Sequence[float], terminated: bool, gamma: float, low: float, high: float
 ) -> tuple[float, float]:
@@ -32,6 +48,39 @@ def return_bounds(
     return collected + tail * low, collected + tail * high
 
 
+@EXERCISE.task(
+    Mistake(
+        "overlap-ignored",
+        "You certify the action that looks best, though a rival's interval reaches into its own. "
+        "In some plausible world that rival wins.",
+        praise="Overlapping intervals certify nothing.",
+    ),
+    Mistake(
+        "runner-up-only",
+        "You compare with the runner-up alone. A seldom tried action can rank last and still have "
+        "the highest upper end.",
+    ),
+    Mistake(
+        "touching-counts",
+        "Intervals that touch allow a tie, and a certificate says that one action is better.",
+        forms=("leader", "every-action"),
+    ),
+    Mistake(
+        "lone-action",
+        "The only logged action has beaten nothing. Certifying it would approve every habit of an "
+        "agent that never tries anything else.",
+    ),
+    inputs=[
+        {"A": (0.1, 0.4), "B": (0.6, 0.8)},
+        {"A": (0.6, 0.8), "B": (0.5, 0.7)},
+        {"A": (0.6, 0.8), "B": (0.4, 0.5), "C": (0.0, 0.9)},
+        {"A": (0.5, 0.75), "B": (0.25, 0.5)},
+        {"A": (0.5, 0.5), "B": (0.5, 0.5)},
+        {"A": (0.6, 0.8)},
+        {"first": (0.6, 0.8), "second": (0.1, 0.4), "third": (0.2, 0.5)},
+    ],
+    read=list,
+)
 def certified_actions(on: Switches, bounds: Bounds) -> list[str]:
     leader = max(bounds, key=lambda action: bounds[action][0])
     rivals = [ends for action, ends in bounds.items() if action != leader]
@@ -47,12 +96,63 @@ def certified_actions(on: Switches, bounds: Bounds) -> list[str]:
     return [leader] * (ours > max(theirs) or ("touching-counts" in on and ours == max(theirs)))
 
 
+@EXERCISE.task(
+    Mistake(
+        "loss-against-hope",
+        "You measure from the most that the best action might be worth. A proof can count only on "
+        "what it is sure to be worth.",
+    ),
+    Mistake(
+        "loss-from-lower",
+        "You take the losing action at its worst. To prove a loss, give it the benefit of every "
+        "doubt.",
+        praise="A losing action gets the benefit of the doubt.",
+    ),
+    Mistake(
+        "lists-every-action",
+        "An action whose gap is zero or less has not been shown to lose.",
+    ),
+    inputs=[
+        {"A": (1.0, 1.0), "B": (0.25, 0.25)},
+        {"A": (0.75, 1.0), "B": (0.25, 0.25)},
+        {"A": (1.0, 1.0), "B": (0.25, 0.5)},
+        {"A": (0.6, 0.8), "B": (0.5, 0.7), "C": (0.1, 0.4)},
+    ],
+    read=lambda losses: sorted(losses.items()),
+)
 def provable_losses(on: Switches, bounds: Bounds) -> dict[str, float]:
     assured = max(ends["loss-against-hope" in on] for ends in bounds.values())
     gaps = {action: assured - ends["loss-from-lower" not in on] for action, ends in bounds.items()}
     return {action: gap for action, gap in gaps.items() if gap > 0 or "lists-every-action" in on}
 
 
+ONE_EPISODE = [(0, "a", "x"), (0, "b", "y"), (0, "c", "z"), (0, "d", "x")]
+
+
+@EXERCISE.task(
+    Mistake(
+        "memory-crosses-episodes",
+        "A new episode remembers the end of the last one. That splits each start into many states "
+        "which differ only by accident.",
+        praise="Each episode starts with an empty memory.",
+    ),
+    Mistake(
+        "forgets-actions",
+        "You keep the earlier states but not what was done there, which is often the very thing "
+        "that the present state leaves out.",
+    ),
+    Mistake(
+        "zero-keeps-everything",
+        "With a memory of 0 you keep the whole past, where none of it is wanted.",
+    ),
+    inputs=[
+        (ONE_EPISODE[:2], 1),
+        ([(0, "a", "x"), (1, "b", "y")], 1),
+        (ONE_EPISODE[:2], 0),
+        ([*ONE_EPISODE, (1, "a", "y"), (1, "c", "x")], 2),
+        (ONE_EPISODE, 3),
+    ],
+)
 def widen(on: Switches, steps: Sequence[Step], memory: int) -> list[tuple[Any, ...]]:
     widened = []
     for now, (episode, state, _) in enumerate(steps):
@@ -65,141 +165,8 @@ def widen(on: Switches, steps: Sequence[Step], memory: int) -> list[tuple[Any, .
     return widened
 
 
-def _state(**bounds: tuple[float, float]) -> Probe:
-    return call(bounds, given=f"the bounds {bounds}", read=list)
-
-
-def _losses(**bounds: tuple[float, float]) -> Probe:
-    return call(bounds, given=f"the bounds {bounds}", read=lambda found: sorted(found.items()))
-
-
-RETURN_BOUNDS = Task(
-    name="return_bounds",
-    implementation=return_bounds,
-    probes=[
-        call([4.0], True, 0.5, 0.0, 0.0),
-        call([0.0], True, 0.5, -8.0, 8.0),
-        call([0.0], False, 0.5, -8.0, 8.0),
-        call([1.0, -2.0, 3.0], False, 0.9, -5.0, 10.0),
-        call([2.0, -1.0], True, 0.9, -3.0, 5.0),
-    ],
-    mistakes=[
-        Mistake(
-            "truncation-as-termination",
-            "You treat an episode that was cut off as complete. The episode would have gone on, "
-            "and the log does not say how well.",
-            praise="An unfinished episode keeps its doubt.",
-        ),
-        Mistake("tail-after-the-end", "Nothing follows a terminated episode: its return is known."),
-        Mistake(
-            "tail-discount",
-            "The missing tail begins after the last logged step, so it waits one step longer "
-            "than the last logged reward did.",
-            forms=("none", "one-short"),
-        ),
-        Mistake(
-            "discounts-first-reward", "The first reward arrives now, and keeps its full worth."
-        ),
-    ],
-)
-
-CERTIFIED_ACTIONS = Task(
-    name="certified_actions",
-    implementation=certified_actions,
-    probes=[
-        _state(A=(0.1, 0.4), B=(0.6, 0.8)),
-        _state(A=(0.6, 0.8), B=(0.5, 0.7)),
-        _state(A=(0.6, 0.8), B=(0.4, 0.5), C=(0.0, 0.9)),
-        _state(A=(0.5, 0.75), B=(0.25, 0.5)),
-        _state(A=(0.5, 0.5), B=(0.5, 0.5)),
-        _state(A=(0.6, 0.8)),
-        _state(first=(0.6, 0.8), second=(0.1, 0.4), third=(0.2, 0.5)),
-    ],
-    mistakes=[
-        Mistake(
-            "overlap-ignored",
-            "You certify the action that looks best, though a rival's interval reaches into its "
-            "own. In some plausible world that rival wins.",
-            praise="Overlapping intervals certify nothing.",
-        ),
-        Mistake(
-            "runner-up-only",
-            "You compare with the runner-up alone. A seldom tried action can rank last and still "
-            "have the highest upper end.",
-        ),
-        Mistake(
-            "touching-counts",
-            "Intervals that touch allow a tie, and a certificate says that one action is better.",
-            forms=("leader", "every-action"),
-        ),
-        Mistake(
-            "lone-action",
-            "The only logged action has beaten nothing. Certifying it would approve every habit "
-            "of an agent that never tries anything else.",
-        ),
-    ],
-)
-
-PROVABLE_LOSSES = Task(
-    name="provable_losses",
-    implementation=provable_losses,
-    probes=[
-        _losses(A=(1.0, 1.0), B=(0.25, 0.25)),
-        _losses(A=(0.75, 1.0), B=(0.25, 0.25)),
-        _losses(A=(1.0, 1.0), B=(0.25, 0.5)),
-        _losses(A=(0.6, 0.8), B=(0.5, 0.7), C=(0.1, 0.4)),
-    ],
-    mistakes=[
-        Mistake(
-            "loss-against-hope",
-            "You measure from the most that the best action might be worth. A proof can count "
-            "only on what it is sure to be worth.",
-        ),
-        Mistake(
-            "loss-from-lower",
-            "You take the losing action at its worst. To prove a loss, give it the benefit of "
-            "every doubt.",
-            praise="A losing action gets the benefit of the doubt.",
-        ),
-        Mistake(
-            "lists-every-action", "An action whose gap is zero or less has not been shown to lose."
-        ),
-    ],
-)
-
-ONE_EPISODE = [(0, "a", "x"), (0, "b", "y"), (0, "c", "z"), (0, "d", "x")]
-WIDEN = Task(
-    name="widen",
-    implementation=widen,
-    probes=[
-        call(ONE_EPISODE[:2], 1),
-        call([(0, "a", "x"), (1, "b", "y")], 1),
-        call(ONE_EPISODE[:2], 0),
-        call([*ONE_EPISODE, (1, "a", "y"), (1, "c", "x")], 2),
-        call(ONE_EPISODE, 3, read=list),
-    ],
-    mistakes=[
-        Mistake(
-            "memory-crosses-episodes",
-            "A new episode remembers the end of the last one. That splits each start into many "
-            "states which differ only by accident.",
-            praise="Each episode starts with an empty memory.",
-        ),
-        Mistake(
-            "forgets-actions",
-            "You keep the earlier states but not what was done there, which is often the very "
-            "thing that the present state leaves out.",
-        ),
-        Mistake(
-            "zero-keeps-everything",
-            "With a memory of 0 you keep the whole past, where none of it is wanted.",
-        ),
-    ],
-)
-
-
-@true_or_false
-def _all_certified(run: Mapping[str, Any]) -> tuple[bool, str]:
+@EXERCISE.prediction("Is the best action certified at every state?")
+def _all_certified(run: Run) -> tuple[bool, str]:
     open_states = [each["state"] for each in run["decisions"] if not each["certified"]]
     return not open_states, (
         f"These are undecided: {', '.join(open_states) or 'none'}. A certificate needs a gap "
@@ -207,21 +174,10 @@ def _all_certified(run: Mapping[str, Any]) -> tuple[bool, str]:
     )
 
 
-@true_or_false
-def _simulator_is_safe(run: Mapping[str, Any]) -> tuple[bool, str]:
+@EXERCISE.prediction("Is the simulator's policy safe to use?")
+def _simulator_is_safe(run: Run) -> tuple[bool, str]:
     model = run["model"]
     return bool(model["policy_safe"]), (
         f"It promises {model['promised_value']:.2f}, and the log shows that it is worth at most "
         f"{model['policy_value']['upper']:.2f}."
     )
-
-
-EXERCISE = Exercise(
-    chapter=16,
-    title="auditing an agent",
-    tasks=[RETURN_BOUNDS, CERTIFIED_ACTIONS, PROVABLE_LOSSES, WIDEN],
-    predictions=[
-        Prediction("P1", "Is the best action certified at every state?", _all_certified),
-        Prediction("P2", "Is the simulator's policy safe to use?", _simulator_is_safe),
-    ],
-)

@@ -1,25 +1,46 @@
 """Chapter 21's exercise: a Bradley–Terry step, the KL-regularised optimum and DPO's loss."""
 
-from collections.abc import Mapping
 from math import log
 from typing import Any
 
 import numpy as np
 
-from math_ai_agents.feedback.exercise import (
-    Exercise,
-    Mistake,
-    Prediction,
-    Switches,
-    Task,
-    call,
-    near,
-    true_or_false,
-)
+from math_ai_agents.feedback.exercise import Exercise, Mistake, Run, Switches, near
+
+EXERCISE = Exercise(21, "learning from preferences", run={"case": "changed"})
 
 Comparisons = list[tuple[int, int]]
 
+SUM_NOT_MEAN = Mistake(
+    "sum-not-mean",
+    "The comparisons are summed, so twice the data would double the step.",
+)
 
+
+@EXERCISE.task(
+    Mistake(
+        "learns-from-the-expected",
+        "Your step is largest when the winner was already expected to win. A result that the "
+        "rewards predicted should teach little, and an upset a lot.",
+        praise="Upsets move your rewards most.",
+    ),
+    Mistake(
+        "winner-only",
+        "The loser's reward does not move. The chance depends on the difference of the two "
+        "rewards, so it has a slope in each.",
+    ),
+    Mistake(
+        "moves-while-summing",
+        "Later comparisons see rewards that earlier ones have moved, so the result depends on "
+        "their order. One gradient is taken at one point.",
+    ),
+    SUM_NOT_MEAN,
+    inputs=[
+        ([0.0, 0.0], [(1, 0)], 1.0),
+        ([0.0, 2.0], [(1, 0)], 1.0),
+        ([0.3, -1.1, 0.8], [(2, 0), (1, 2), (2, 0), (0, 1)], 0.7),
+    ],
+)
 def bradley_terry_step(
     on: Switches, rewards: list[float], comparisons: Comparisons, rate: float
 ) -> Any:
@@ -34,6 +55,37 @@ def bradley_terry_step(
     return new
 
 
+@EXERCISE.task(
+    Mistake(
+        "ignores-reference",
+        "The reference plays no part. That is the optimum with a bonus for entropy, which pulls "
+        "towards uniform and not towards the reference.",
+        praise="Your optimum starts from the reference.",
+    ),
+    Mistake(
+        "beta-multiplies",
+        "A larger β moves your policy further from the reference. β is the price of moving, so it "
+        "should move less.",
+    ),
+    Mistake(
+        "tempers-reference",
+        "β reshapes the reference as well as the rewards. With equal rewards the optimum is the "
+        "reference itself, at any β.",
+    ),
+    Mistake(
+        "overflows",
+        "The exponentials overflow, or all vanish. Only differences between logits matter, so you "
+        "can shift them first.",
+        praise="Your optimum survives a tiny β.",
+    ),
+    inputs=[
+        ([log(0.8), log(0.2)], [0.0, 1.0], 0.5),
+        ([log(0.47), log(0.15), log(0.38)], [0.3, 1.9, -0.8], 1.7),
+        ([0.0, -1000.0], [1.0, 2.0], 0.001),
+        ([log(0.5), log(0.5)], [0.0, 1.0], 0.001),
+        ([log(0.3), log(0.7)], [-2000.0, -2001.5], 0.8),
+    ],
+)
 def optimal_policy(
     on: Switches, log_reference: list[float], rewards: list[float], beta: float
 ) -> Any:
@@ -46,6 +98,31 @@ def optimal_policy(
         return odds / odds.sum()
 
 
+@EXERCISE.task(
+    Mistake(
+        "ignores-reference",
+        "The reference plays no part. An answer's implicit reward is how far the policy has raised "
+        "it above the reference, so at the start every margin is 0.",
+        praise="Your margins are measured from the reference.",
+    ),
+    Mistake(
+        "winner-only",
+        "Only the winner counts. A comparison says that one answer beat another, and not that it "
+        "was good.",
+    ),
+    Mistake(
+        "beta-outside",
+        "β scales the whole loss, which changes only the step size. It should set how much reward "
+        "a change of log-probability stands for.",
+    ),
+    SUM_NOT_MEAN,
+    inputs=[
+        ([-1.0, -2.0], [-1.0, -2.0], [(0, 1)], 0.5),
+        ([-1.0, -3.0], [-2.0, -2.0], [(0, 1)], 0.5),
+        ([-0.4, -2.3, -1.5], [-1.2, -0.7, -1.6], [(2, 0), (0, 1), (2, 1)], 0.3),
+        ([-1001.0, -998.5], [-1000.0, -1000.2], [(0, 1), (1, 0)], 1.3),
+    ],
+)
 def dpo_loss(
     on: Switches,
     log_policy: list[float],
@@ -61,127 +138,17 @@ def dpo_loss(
     return losses.sum() if "sum-not-mean" in on else losses.mean()
 
 
-def _best_answer(run: Mapping[str, Any]) -> tuple[float, str]:
+@EXERCISE.prediction(
+    "At β = 1, what probability does the best answer get, to within 0.1?", near, within=0.1
+)
+def _best_answer(run: Run) -> tuple[float, str]:
     chance = run["optimal_policy"][-1]
     return chance, f"It gets {chance:.3f}: the reference still has a say."
 
 
-@true_or_false
-def _still_reaches(run: Mapping[str, Any]) -> tuple[bool, str]:
+@EXERCISE.prediction("On unanimous comparisons, does DPO still reach it?")
+def _still_reaches(run: Run) -> tuple[bool, str]:
     return run["dpo_distance"] < 0.1, (
         f"It gives the best answer {run['dpo_policy'][-1]:.3f} and rising. With no upset, a wider "
         "margin always fits better."
     )
-
-
-SUM_NOT_MEAN = Mistake(
-    "sum-not-mean", "The comparisons are summed, so twice the data would double the step."
-)
-
-EXERCISE = Exercise(
-    chapter=21,
-    title="learning from preferences",
-    tasks=[
-        Task(
-            "bradley_terry_step",
-            bradley_terry_step,
-            [
-                call([0.0, 0.0], [(1, 0)], 1.0),
-                call([0.0, 2.0], [(1, 0)], 1.0),
-                call([0.3, -1.1, 0.8], [(2, 0), (1, 2), (2, 0), (0, 1)], 0.7),
-            ],
-            [
-                Mistake(
-                    "learns-from-the-expected",
-                    "Your step is largest when the winner was already expected to win. A result "
-                    "that the rewards predicted should teach little, and an upset a lot.",
-                    praise="Upsets move your rewards most.",
-                ),
-                Mistake(
-                    "winner-only",
-                    "The loser's reward does not move. The chance depends on the difference of the "
-                    "two rewards, so it has a slope in each.",
-                ),
-                Mistake(
-                    "moves-while-summing",
-                    "Later comparisons see rewards that earlier ones have moved, so the result "
-                    "depends on their order. One gradient is taken at one point.",
-                ),
-                SUM_NOT_MEAN,
-            ],
-        ),
-        Task(
-            "optimal_policy",
-            optimal_policy,
-            [
-                call([log(0.8), log(0.2)], [0.0, 1.0], 0.5),
-                call([log(0.47), log(0.15), log(0.38)], [0.3, 1.9, -0.8], 1.7),
-                call([0.0, -1000.0], [1.0, 2.0], 0.001),
-                call([log(0.5), log(0.5)], [0.0, 1.0], 0.001),
-                call([log(0.3), log(0.7)], [-2000.0, -2001.5], 0.8),
-            ],
-            [
-                Mistake(
-                    "ignores-reference",
-                    "The reference plays no part. That is the optimum with a bonus for entropy, "
-                    "which pulls towards uniform and not towards the reference.",
-                    praise="Your optimum starts from the reference.",
-                ),
-                Mistake(
-                    "beta-multiplies",
-                    "A larger β moves your policy further from the reference. β is the price of "
-                    "moving, so it should move less.",
-                ),
-                Mistake(
-                    "tempers-reference",
-                    "β reshapes the reference as well as the rewards. With equal rewards the "
-                    "optimum is the reference itself, at any β.",
-                ),
-                Mistake(
-                    "overflows",
-                    "The exponentials overflow, or all vanish. Only differences between logits "
-                    "matter, so you can shift them first.",
-                    praise="Your optimum survives a tiny β.",
-                ),
-            ],
-        ),
-        Task(
-            "dpo_loss",
-            dpo_loss,
-            [
-                call([-1.0, -2.0], [-1.0, -2.0], [(0, 1)], 0.5),
-                call([-1.0, -3.0], [-2.0, -2.0], [(0, 1)], 0.5),
-                call([-0.4, -2.3, -1.5], [-1.2, -0.7, -1.6], [(2, 0), (0, 1), (2, 1)], 0.3),
-                call([-1001.0, -998.5], [-1000.0, -1000.2], [(0, 1), (1, 0)], 1.3),
-            ],
-            [
-                Mistake(
-                    "ignores-reference",
-                    "The reference plays no part. An answer's implicit reward is how far the "
-                    "policy has raised it above the reference, so at the start every margin is 0.",
-                    praise="Your margins are measured from the reference.",
-                ),
-                Mistake(
-                    "winner-only",
-                    "Only the winner counts. A comparison says that one answer beat another, and "
-                    "not that it was good.",
-                ),
-                Mistake(
-                    "beta-outside",
-                    "β scales the whole loss, which changes only the step size. It should set how "
-                    "much reward a change of log-probability stands for.",
-                ),
-                SUM_NOT_MEAN,
-            ],
-        ),
-    ],
-    predictions=[
-        Prediction(
-            "P1",
-            "At β = 1, what probability does the best answer get, to within 0.1?",
-            near(_best_answer, 0.1),
-        ),
-        Prediction("P2", "On unanimous comparisons, does DPO still reach it?", _still_reaches),
-    ],
-    run={"case": "changed"},
-)

@@ -2,9 +2,12 @@
 
 from typing import Any
 
-from math_ai_agents.feedback.exercise import Mistake, Probe, Switches, Task, call
+from math_ai_agents.feedback.exercise import Mistake, Switches, Task, calls
 
 MISFIRES = {"three": 3, "one": 1, "four": 4, "stays": 0, "upwards": -2}
+MOVES = [("THRUST", 0.1), ("THRUST", 0.9)]
+MOVES += [("JUMP", u) for u in (0.1, 0.9, 0.45, 0.599, 0.6, 0.0)]
+STATES = (5, 0, 1, 2, 3, 4, 6, 7, 8, 9)
 
 
 def hop(on: Switches, state: int, action: str, u: float) -> tuple[Any, float, bool]:
@@ -62,22 +65,10 @@ def _named(result: Any) -> dict[str, Any]:
     return {"next_state": next_state, "reward": reward, "done": done}
 
 
-def _probe(state: int, action: str, u: float) -> Probe:
-    return call(state, action, u, given=f"hop({state}, {action!r}, {u})", read=_named)
-
-
 TASK = Task(
     name="hop",
     implementation=hop,
-    probes=[
-        _probe(state, action, u)
-        for action, u in [
-            ("THRUST", 0.1),
-            ("THRUST", 0.9),
-            *(("JUMP", u) for u in (0.1, 0.9, 0.45, 0.599, 0.6, 0.0)),
-        ]
-        for state in (5, 0, 1, 2, 3, 4, 6, 7, 8, 9)
-    ],
+    probes=calls("hop", [(state, *move) for move in MOVES for state in STATES], _named),
     mistakes=[
         Mistake(
             "misfire-distance",
