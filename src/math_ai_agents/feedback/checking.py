@@ -10,10 +10,9 @@ from typing import Any
 from math_ai_agents.errors import InputError, shown
 from math_ai_agents.feedback.authoring import load_exercise
 from math_ai_agents.feedback.confinement import Confinement
-from math_ai_agents.feedback.diagnosis import Diagnosis, Finding, diagnose
+from math_ai_agents.feedback.diagnosis import diagnose
 from math_ai_agents.feedback.exercise import Exercise
 from math_ai_agents.feedback.locating import located
-from math_ai_agents.feedback.observing import Failure
 from math_ai_agents.feedback.running import TASK_SECONDS, Runner
 from math_ai_agents.feedback.submission import Submission, from_file, from_functions
 from math_ai_agents.feedback.wording import Feedback, as_entry
@@ -71,16 +70,15 @@ def check_all(
     """Feedback on each submission, in order, running `jobs` at once (one a core by default)."""
     if not (isinstance(timeout, int | float) and 0 < timeout <= MAX_SECONDS):
         raise InputError(f"timeout is {shown(timeout)}; give seconds above 0, up to {MAX_SECONDS}.")
-    # A worker that cannot confine itself ends at once, and that must not look like a class of 0s.
-    if confinement and Runner(confinement=confinement).observe([], Submission("")).unloadable:
-        raise InputError(
-            "Nothing was marked, because submissions cannot be confined on this system: that needs "
-            "Linux 5.13 or later, with Landlock on. With --trust they run with all your rights, "
-            "so use it only for code that you trust, or in a throwaway account or container."
-        )
-    runner = Runner(timeout, confinement)
-    pool = ThreadPoolExecutor(jobs or thread_count())
+    runner, pool = Runner(timeout, confinement), ThreadPoolExecutor(jobs or thread_count())
     try:
+        if confinement and not runner.can_run():  # which must not look like a class of 0s
+            raise InputError(
+                "Nothing was marked, because submissions cannot be confined on this system: that "
+                "needs Linux 5.13 or later, with Landlock on. With --trust they run with all your "
+                "rights, so use it only for code that you trust, or in a throwaway account or "
+                "container."
+            )
         results = []
         mark = partial(_feedback, exercise, runner, len(submissions) > LARGE_CLASS)
         for feedback, answers in pool.map(mark, submissions):
@@ -91,62 +89,41 @@ def check_all(
     finally:
         runner.cancelled.set()  # after Ctrl-C, this is what stops the workers
         pool.shutdown(cancel_futures=True)
+        runner.close()
 
 
 def _feedback(
     exercise: Exercise, runner: Runner, hurried: bool, submission: Submission
 ) -> tuple[Feedback, Mapping[str, Any]]:
     """Feedback on the tasks, and the learner's predictions."""
+    found = runner.observe([] if submission.refused else exercise.tasks, submission)
+    diagnoses = {task: diagnose(task, seen) for task, seen in found.tasks.items()}
+    # The marks are settled before the search, whose process is told the right observations.
+    statuses = {task: each.status for task, each in diagnoses.items()}
+    diagnoses |= located(diagnoses, found.tasks, submission, runner, hurried)
+    mistakes = {task: list(map(as_entry, each.findings)) for task, each in diagnoses.items()}
+    made = {mistake["id"] for each in mistakes.values() for mistake in each}
+    praise = (pair for each in diagnoses.values() for pair in each.strengths.items())
+    withheld = submission.withheld if runner.confinement or not submission.import_from else ()
     feedback = Feedback(
         file=submission.name,
         chapter=exercise.chapter,
         title=exercise.title,
-        passed=False,
+        passed=set(statuses.values()) == {"passed"},
         tasks=[
-            {"name": each.name, "status": "not-marked", "mistakes": []} for each in exercise.tasks
+            {
+                "name": task.name,
+                "status": statuses.get(task, "not-marked"),
+                "mistakes": mistakes.get(task, []),
+            }
+            for task in exercise.tasks
         ],
-        strengths=[],
+        strengths=list(dict.fromkeys(text for avoided, text in praise if avoided not in made)),
         predictions=[],
-        notes=[],
+        notes=[*withheld, *found.notes],
         not_marked=submission.refused or None,
     )
-    if submission.refused:
-        return feedback, {}
-    found = runner.observe(exercise.tasks, submission)
-    diagnoses = {
-        task: _unloadable(found.unloadable)
-        if found.unloadable and task.name not in found.tasks
-        else diagnose(task, found.tasks[task.name])
-        for task in exercise.tasks
-    }
-    # The marks are settled before the search, whose process is told the right observations.
-    statuses = [_status(each) for each in diagnoses.values()]
-    diagnoses |= located(diagnoses, found.tasks, submission, runner, hurried)
-    for entry, status, diagnosis in zip(
-        feedback["tasks"], statuses, diagnoses.values(), strict=True
-    ):
-        entry.update(status=status, mistakes=list(map(as_entry, diagnosis.findings)))
-    made = {finding.id for each in diagnoses.values() for finding in each.findings}
-    praise = (pair for each in diagnoses.values() for pair in each.strengths.items())
-    withheld = submission.withheld if runner.confinement or not submission.import_from else ()
-    feedback.update(
-        passed=set(statuses) == {"passed"},
-        strengths=list(dict.fromkeys(text for avoided, text in praise if avoided not in made)),
-        notes=[*withheld, *found.notes],
-    )
     return feedback, found.predictions
-
-
-def _unloadable(failure: Failure) -> Diagnosis:
-    reason = f"No task could be tried, because code that they need {failure.text.rstrip('.')}."
-    return Diagnosis([Finding(failure.kind, reason)], {})
-
-
-def _status(diagnosis: Diagnosis) -> str:
-    if not diagnosis.findings:
-        return "passed"
-    first = diagnosis.findings[0].id
-    return first if first in ("not-attempted", "crash", "timeout") else "failed"
 
 
 def _verdicts(exercise: Exercise, answers: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Whether two observations agree and, if not, where they first part."""
 
 import math
+from itertools import repeat
 from typing import Any
 
 from math_ai_agents.errors import printable
@@ -12,27 +13,21 @@ DUST = 1e-14  # what rounding leaves of a 0
 
 def agree(seen: Any, expected: Any, tolerance: float) -> bool:
     """Whether `seen` is `expected`. Extra keys are ignored. No right answer holds a NaN."""
-    if isinstance(expected, float) and math.isnan(expected):
-        return isinstance(seen, float) and math.isnan(seen)
-    if isinstance(expected, int) and isinstance(seen, int):
-        return seen == expected
-    if isinstance(expected, int | float):
-        return isinstance(seen, int | float) and math.isclose(
-            seen, expected, rel_tol=tolerance, abs_tol=tolerance
-        )
-    if isinstance(expected, list):
-        return (
-            isinstance(seen, list)
-            and len(seen) == len(expected)
-            and all(agree(a, b, tolerance) for a, b in zip(seen, expected, strict=True))
-        )
-    if isinstance(expected, dict):
-        return isinstance(seen, dict) and all(
-            key in seen and agree(seen[key], each, tolerance) for key, each in expected.items()
-        )
-    if isinstance(expected, Failure) and isinstance(seen, Failure):
-        return (seen.kind, seen.error) == (expected.kind, expected.error)
-    return seen == expected
+    if seen == expected:
+        return True
+    match seen, expected:
+        case list(), list():
+            return len(seen) == len(expected) and all(map(agree, seen, expected, repeat(tolerance)))
+        case (float(), float() | int()) | (int(), float()):  # two integers must be equal
+            is_close = math.isclose(seen, expected, rel_tol=tolerance, abs_tol=tolerance)
+            return is_close or (math.isnan(seen) and math.isnan(expected))
+        case dict(), dict():
+            return all(
+                key in seen and agree(seen[key], each, tolerance) for key, each in expected.items()
+            )
+        case Failure(), Failure():
+            return (seen.kind, seen.error) == (expected.kind, expected.error)
+    return False
 
 
 def numbers_in(value: Any) -> list[float]:

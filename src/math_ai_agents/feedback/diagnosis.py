@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from math_ai_agents.feedback.advice import advice
 from math_ai_agents.feedback.comparing import SHORT, agree, departure, numbers_in, written
 from math_ai_agents.feedback.exercise import Mistake, Switches, Task
-from math_ai_agents.feedback.observing import Failure, observe
+from math_ai_agents.feedback.observing import UNLOADED, Failure, observe
 
 MOST_MISTAKES = 3  # in one function
 BORNE_OUT = 0.75  # the share of the places where a mistake would show that must show it
@@ -61,6 +61,13 @@ class Diagnosis:
     without: dict[str, Switches] = field(default_factory=dict)
     """If known mistakes explain everything: for each, the theory that is left once it is mended."""
 
+    @property
+    def status(self) -> str:
+        if not self.findings:
+            return "passed"
+        first = self.findings[0].id
+        return first if first in ("not-attempted", "crash", "timeout") else "failed"
+
 
 def forms(mistake: Mistake) -> list[Switches]:
     """The switches for each way of making a mistake."""
@@ -100,6 +107,8 @@ def diagnose(task: Task, seen: Sequence[Any]) -> Diagnosis:
     if unwritten := [each for each in failures if each.kind == "not-attempted"]:
         reason = f"`{task.name}` {unwritten[0].text}. Take your time, and check again when ready."
         return Diagnosis([Finding("not-attempted", reason)], {})
+    if sum(each.error == UNLOADED for each in failures) == len(seen):
+        return Diagnosis([Finding(failures[0].kind, f"`{task.name}` {failures[0].text}.")], {})
     evidence = _Evidence(task, seen)
     if len(failures) == len(seen):
         findings = evidence.leftovers(evidence.parts, RIGHT)

@@ -30,7 +30,7 @@ MAX_QUOTED = 200  # characters of the learner's line
 
 def located(
     diagnoses: Mapping[Task, Diagnosis],
-    seen: Mapping[str, Sequence[Any]],
+    seen: Mapping[Task, Sequence[Any]],
     submission: Submission,
     runner: Runner,
     hurried: bool,
@@ -39,7 +39,7 @@ def located(
     wrong = [
         task
         for task, diagnosis in diagnoses.items()
-        if diagnosis.unnamed and not any(map(_is_beyond_search, seen[task.name]))
+        if diagnosis.unnamed and not any(map(_is_beyond_search, seen[task]))
     ]
     if not (wrong and submission.text):
         return {}
@@ -52,7 +52,7 @@ def located(
             share = min(share, HURRIED_SECONDS if hurried else NAMED_SECONDS)
         left -= share
         goals = _goals(task, diagnoses[task])
-        searches[task] = Search(goals, seen[task.name], task.tolerance, _seconds(task), share)
+        searches[task] = Search(goals, seen[task], task.tolerance, _seconds(task), share)
     found, reports = {}, runner.search(searches, submission)
     for task in wrong:
         with suppress(LookupError, TypeError, ValueError, AttributeError):  # none, or a forged one

@@ -5,11 +5,13 @@ import dataclasses
 import dis
 import hashlib
 import numbers
+import os
 import random
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from math_ai_agents.errors import printable, shown
@@ -36,6 +38,11 @@ UNWRITTEN = Failure("not-attempted", "is not written yet")
 NO_RESULT = Failure("unrecognised", "returned nothing")
 
 
+def unloaded(cause: Failure) -> Failure:
+    """What is observed of a function when code that it needs has failed."""
+    return Failure(cause.kind, f"needs code that {cause.text.rstrip('.')}", UNLOADED)
+
+
 def plain(result: Any) -> Any:
     """A result as JSON data, so that its container and its number type do not matter."""
     items = 0
@@ -43,12 +50,14 @@ def plain(result: Any) -> Any:
     def convert(value: Any, depth: int) -> Any:
         nonlocal items
         items += 1
-        if max(items, getattr(value, "size", 0)) > MAX_ITEMS or depth > MAX_DEPTH:
+        if items > MAX_ITEMS or depth > MAX_DEPTH or getattr(value, "size", 0) > MAX_ITEMS:
             raise ValueError("too large to be an answer")
-        if value is None or type(value) in (bool, float):
+        if value is None or type(value) in (float, bool):
             return value
         if isinstance(value, str):
             return _shortened(value)
+        if type(value) is list:
+            return [convert(each, depth + 1) for each in value]
         if hasattr(value, "to_numpy"):
             value = value.to_numpy()
         if hasattr(value, "tolist"):
@@ -160,7 +169,11 @@ def crash(error: BaseException) -> Failure:
         return Failure("crash", f"asked Python to exit{place}", name)
     if isinstance(error, EOFError):
         return Failure("crash", f"waited for input{place}, and nobody is there to type", name)
-    detail = printable(str(error)[:MAX_TEXT])
+    detail = str(error)
+    # An ImportError quotes a module's path, and a student must not learn the instructor's folders.
+    for folder in sorted(map(Path, sys.path), reverse=True):
+        detail = detail.replace(f"{folder}{os.sep}", "") if folder.name else detail
+    detail = printable(detail[:MAX_TEXT])
     return Failure("crash", f"raised {name}{place}" + (f": {detail}" if detail else ""), name)
 
 

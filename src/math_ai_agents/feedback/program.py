@@ -23,6 +23,16 @@ from math_ai_agents.feedback.observing import Failure, crash
 LIBRARY = "math_ai_agents"
 MOST_PIECES = 100  # of a text or a list whose lines begin in the first column
 PYTHON_MAGICS = ("time", "timeit", "capture", "prun", "writefile", "file")
+# What only shows something is discarded, like what is printed, and so needs no import.
+SHOWING = (
+    "display",
+    "show_contract",
+    "show_figure",
+    "show_folded",
+    "show_source",
+    "show_table",
+    "show_verdict",
+)
 RUN = "%run"  # what a `%run` of a module makes, since its names are not known
 
 _MAGIC = re.compile(r"(\s*)(?:%time\s+(.*)|(?:[\w, ]+=\s*)?[%!?].*|[\w.]+\?\??\s*)")
@@ -106,7 +116,8 @@ def needed(program: Sequence[Statement], wanted: Sequence[str]) -> list[Statemen
     for name in names:
         found = makers.pop(name if name in known else RUN, [])
         # The learner's own work is not replaced by the library, a stored result or a stub.
-        found = [each for each in found if not each.from_library] or found
+        own = [each for each in found if not each.from_library]
+        found = own if own or name in SHOWING else found
         if name in wanted and any(isinstance(each.node, ast.FunctionDef) for each in found):
             found = [each for each in found if not _stores_a_result(each.node)]
         elif name not in wanted:

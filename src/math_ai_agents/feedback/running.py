@@ -15,8 +15,8 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -26,12 +26,11 @@ import psutil
 
 from math_ai_agents.feedback import exercises
 from math_ai_agents.feedback.confinement import PACKAGE, Confinement
-from math_ai_agents.feedback.exercise import Task
-from math_ai_agents.feedback.observing import KINDS, WAITING, Failure, plain
-from math_ai_agents.feedback.program import written_modules
-from math_ai_agents.feedback.search.trials import Search
+from math_ai_agents.feedback.exercise import Function, Task
+from math_ai_agents.feedback.observing import KINDS, WAITING, Failure, plain, unloaded
+from math_ai_agents.feedback.search.trials import Search, search_all
 from math_ai_agents.feedback.submission import Submission
-from math_ai_agents.feedback.worker import MOST_NOTES, Job
+from math_ai_agents.feedback.worker import MOST_NOTES, Job, observations
 from math_ai_agents.processes import end_tree, new_mark
 
 TASK_SECONDS = 3.0  # of processor time, so that a busy machine fails nobody
@@ -49,30 +48,32 @@ package = pathlib.Path(sys.argv[1])
 for name, path in ((package.name, package), (package.name + ".feedback", package / "feedback")):
     sys.modules[name] = types.ModuleType(name)
     sys.modules[name].__path__ = [str(path)]
-from math_ai_agents.feedback.worker import main
-main(pathlib.Path(sys.argv[2]))
+from math_ai_agents.feedback import worker
+worker.serve() if sys.argv[2] == "serve" else worker.do(input())
 """
 _ENVIRONMENT = {
     "MPLBACKEND": "Agg",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "PYTHONHASHSEED": "0",
+    "PYTHONIOENCODING": "utf-8:surrogateescape",
     "PYTHONUTF8": "1",
 }
 # All that a confined submission learns of the instructor's environment.
 _INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH")
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
+Stages = Sequence[tuple[int, float]]  # a number of events, and the seconds that they may take
+
 
 @dataclass
 class Observations:
     """What was seen of a submission."""
 
-    tasks: dict[str, list[Any]] = field(default_factory=dict)
+    tasks: dict[Task, list[Any]] = field(default_factory=dict)
     """For each task, an observation for each probe, up to the one that had to be stopped."""
     predictions: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    unloadable: Failure | None = None
 
 
 @cache
@@ -82,121 +83,150 @@ def pickled_probes(task: Task) -> bytes:
     return cloudpickle.dumps(list(task.probes))
 
 
-@dataclass(frozen=True)
+class _Worker:
+    """A worker's process, with all that it starts.
+
+    A confined job can leave no process behind, so one worker serves many, each in a fork. For any
+    other job the worker is started afresh, and ended after it.
+    """
+
+    def __init__(self, confined: bool, folder: Path) -> None:
+        self.confined, self.mark = confined, new_mark()
+        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        inherited["PYTHONUSERBASE"] = site.getuserbase()
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, PACKAGE, "serve" if confined else "do"],
+            bufsize=0,
+            cwd=folder,
+            env={**(inherited if confined else os.environ), **_ENVIRONMENT, **self.mark},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        self.is_idle = False
+
+    def do(self, folder: Path) -> None:
+        """Return when the job in the folder has ended, however it did."""
+        assert self.process.stdin and self.process.stdout
+        with suppress(OSError, ValueError):  # the worker has been ended
+            self.process.stdin.write(os.fsencode(folder) + b"\n")
+            self.is_idle = self.confined and bool(self.process.stdout.readline())
+        if not self.is_idle:
+            self.process.wait()
+
+    def usage(self) -> tuple[float, int]:
+        """Processor seconds and bytes of memory."""
+        cpu, memory = 0.0, 0
+        with suppress(psutil.Error):
+            process = psutil.Process(self.process.pid)
+            for member in [process, *process.children(recursive=True)]:
+                with suppress(psutil.Error):
+                    times = member.cpu_times()
+                    cpu += times.user + times.system
+                    memory += member.memory_info().rss
+        return cpu, memory
+
+    def end(self) -> None:
+        with self.process:
+            end_tree(self.process, self.mark)
+
+
 class Runner:
     """The limits under which submissions run. Setting `cancelled` stops them all."""
 
-    seconds: float = TASK_SECONDS
-    confinement: Confinement | None = None
-    cancelled: threading.Event = field(default_factory=threading.Event)
+    def __init__(self, seconds: float, confinement: Confinement | None) -> None:
+        self.seconds, self.confinement = seconds, confinement
+        self.cancelled = threading.Event()
+        self._idle: list[_Worker] = []
+
+    def close(self) -> None:
+        """End the workers that are waiting for a job."""
+        for worker in self._idle:
+            worker.end()
+
+    def can_run(self) -> bool:
+        """Whether a worker gets as far as a submission, as one that cannot be confined does not."""
+        return bool(self._run(observations, Submission(""), [], [(1, TASK_SECONDS)])[0])
 
     def observe(self, tasks: Sequence[Task], submission: Submission) -> Observations:
         """Observe every task. When one brings its process down, a fresh one takes over the rest."""
         found, waiting = Observations(), list(tasks)
-        while True:
+        while waiting:
             stages = [(1, self.seconds * LOADING_FACTOR)]
             stages += [(len(task.probes), self.seconds) for task in waiting]
-            events, ending = self._run(submission, waiting, stages)
+            events, ending = self._run(observations, submission, waiting, stages)
             try:
-                if "failure" in events[0]:
-                    ending = _observation(events[0])
                 found.predictions = dict(plain(events[0]["predictions"]))
                 found.notes = [str(each)[:MAX_MESSAGE] for each in events[0]["notes"][:MOST_NOTES]]
             except _MALFORMED:
-                found.unloadable = ending
-                return found
+                found.tasks |= {task: [unloaded(ending)] for task in waiting}
+                break
             seen: list[Any] = []
             with suppress(*_MALFORMED):
                 seen.extend(map(_observation, events[1:]))
             while waiting:
                 count = len((task := waiting.pop(0)).probes)
-                found.tasks[task.name], seen = seen[:count], seen[count:]
-                if len(found.tasks[task.name]) < count:
-                    found.tasks[task.name].append(ending)
+                found.tasks[task], seen = seen[:count], seen[count:]
+                if len(found.tasks[task]) < count:
+                    found.tasks[task].append(ending)
                     break
-            if not waiting:
-                return found
+        return found
 
     def search(self, searches: Mapping[Task, Search], submission: Submission) -> dict[str, Any]:
         """The line search's last report on each task that it reached."""
         seconds = sum(each.share for each in searches.values()) + SEARCH_START_SECONDS
-        pickled = pickle.dumps({task.name: search for task, search in searches.items()})
-        events, _ = self._run(submission, list(searches), [(MOST_REPORTS, seconds)], pickled)
+        work = partial(search_all, {task.name: search for task, search in searches.items()})
+        events, _ = self._run(work, submission, list(searches), [(MOST_REPORTS, seconds)])
         return {str(each.get("task")): each for each in events if isinstance(each, dict)}
 
     def _run(
-        self,
-        submission: Submission,
-        tasks: Sequence[Task],
-        stages: Sequence[tuple[int, float]],
-        searches: bytes = b"",
+        self, work: Function, submission: Submission, tasks: Sequence[Task], stages: Stages
     ) -> tuple[list[Any], Failure]:
-        """One process's events, and why it ended, should that have been too soon.
-
-        Each stage is a number of events, and the seconds that it may take to give them.
-        """
+        """One job's events, and why it ended, should that have been too soon."""
         with tempfile.TemporaryDirectory(prefix="maa-check-", ignore_cleanup_errors=True) as name:
             folder = Path(name).resolve()
             scratch, log = folder / "scratch", folder / "events.jsonl"
             scratch.mkdir()
             log.touch()
-            for path, text in {**written_modules(submission.cells), **submission.helpers}.items():
-                with suppress(OSError, ValueError):  # it then fails to import, and is reported
-                    (scratch / path).parent.mkdir(parents=True, exist_ok=True)
-                    (scratch / path).write_text(text, encoding="utf-8")
-            job = Job(
-                file=str(scratch / "submission.py") if self.confinement else submission.name,
-                cells=submission.cells,
-                functions=submission.functions,
-                origins=submission.origins,
-                import_from=[]
-                if self.confinement
-                else [*submission.import_from, str(PACKAGE.parent)],
-                probes={task.name: pickled_probes(task) for task in tasks},
-                searches=searches,
-                confinement=self.confinement,
-                lifetime=(sum(seconds for _, seconds in stages) + 1) * CLOCK_FACTOR,
-            )
+            if self.confinement:  # where the instructor keeps it is none of its business
+                submission = replace(
+                    submission, name=str(scratch / "submission.py"), import_from=()
+                )
+            probes = {task.name: pickled_probes(task) for task in tasks}
+            lifetime = (sum(seconds for _, seconds in stages) + 1) * CLOCK_FACTOR
+            job = Job(work, submission, probes, self.confinement, lifetime)
             (folder / "job.pickle").write_bytes(pickle.dumps(job))
-            mark = new_mark()
-            process = psutil.Popen(
-                [sys.executable, "-P", "-c", _START, str(PACKAGE), str(folder)],
-                cwd=scratch,
-                env=self._environment(scratch) | _ENVIRONMENT | mark,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
             try:
-                ending = self._watch(process, log, stages)
+                worker = self._idle.pop()
+            except IndexError:
+                worker = _Worker(bool(self.confinement), scratch)
+            try:
+                ending = self._watch(worker, log, stages)
             finally:
-                end_tree(process, mark)
+                if worker.is_idle:
+                    self._idle.append(worker)
+                else:
+                    worker.end()
             events = []
             with suppress(OSError, *_MALFORMED):  # a kill can cut the last line short
                 for line in log.read_bytes().splitlines()[: sum(count for count, _ in stages)]:
                     events.append(json.loads(line))
             return events, ending
 
-    def _environment(self, scratch: Path) -> dict[str, str]:
-        if not self.confinement:
-            return dict(os.environ)
-        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        own = {"HOME": str(scratch), "TMPDIR": str(scratch), "PYTHONUSERBASE": site.getuserbase()}
-        return own | inherited
-
-    def _watch(
-        self, process: psutil.Popen, log: Path, stages: Sequence[tuple[int, float]]
-    ) -> Failure:
-        """Wait until the process ends or passes a limit."""
+    def _watch(self, worker: _Worker, log: Path, stages: Stages) -> Failure:
+        """Have the job done, and wait until it ends or passes a limit."""
+        worker.is_idle = False
+        doing = threading.Thread(target=worker.do, args=[log.parent], daemon=True)
+        doing.start()
         milestones = list(accumulate(count for count, _ in stages))[:-1]
-        stage, finished, clock_at_start, cpu_at_start = 0, 0, time.monotonic(), 0.0
+        stage, finished, clock_at_start, cpu_at_start = -1, 0, 0.0, 0.0
         with open(log, "rb") as events:
-            while not self.cancelled.is_set():
-                with suppress(psutil.TimeoutExpired):
-                    process.wait(timeout=0.1)
-                    break
-                cpu, memory = _usage(process)
+            while True:
+                doing.join(0.1)
+                if self.cancelled.is_set() or not doing.is_alive():
+                    return Failure("crash", "ended the Python process")
+                cpu, memory = worker.usage()
                 finished += events.read().count(b"\n")
                 reached = sum(finished >= milestone for milestone in milestones)
                 if reached > stage:
@@ -208,7 +238,6 @@ class Runner:
                 if cpu - cpu_at_start > allowed or clock > allowed * CLOCK_FACTOR:
                     why = WAITING if cpu - cpu_at_start < allowed / 10 else ""
                     return Failure("timeout", f"was still running after {allowed:g} s", why)
-        return Failure("crash", "ended the Python process")
 
 
 def _observation(event: Any) -> Any:
@@ -216,15 +245,3 @@ def _observation(event: Any) -> Any:
         return plain(event["seen"])
     kind, text, error = (str(event["failure"][key]) for key in ("kind", "text", "error"))
     return Failure(KINDS[KINDS.index(kind)], text[:MAX_MESSAGE], error[:MAX_MESSAGE])
-
-
-def _usage(process: psutil.Popen) -> tuple[float, int]:
-    """Processor seconds and bytes of memory, counting the processes that this one started."""
-    cpu, memory = 0.0, 0
-    with suppress(psutil.Error):
-        for member in [process, *process.children(recursive=True)]:
-            with suppress(psutil.Error):
-                times = member.cpu_times()
-                cpu += times.user + times.system
-                memory += member.memory_info().rss
-    return cpu, memory

@@ -1,9 +1,11 @@
 """A learner's work, from a script, a notebook or the live functions of a cell."""
 
+import builtins
 import io
 import json
 import linecache
 import os
+import pickle
 import sys
 import types
 from collections.abc import Mapping, Sequence, Set
@@ -16,7 +18,7 @@ import cloudpickle
 
 from math_ai_agents.errors import InputError, listed, nearest, shown
 from math_ai_agents.feedback.exercise import Exercise
-from math_ai_agents.feedback.program import Cell
+from math_ai_agents.feedback.program import LIBRARY, SHOWING, Cell
 from math_ai_agents.files import decode, existing_file
 
 MAX_CODE_BYTES = 2**20
@@ -48,6 +50,10 @@ class Submission:
     def text(self) -> str:
         return "\n".join(cell.text for cell in self.cells)
 
+    def live(self) -> dict[str, Any]:
+        """The notebook's functions and predictions, if it gave any, by name."""
+        return pickle.loads(self.functions) if self.functions else {}
+
 
 def from_file(path: str | os.PathLike[str]) -> Submission:
     """The submission in a script or a notebook. It may import modules that lie beside it."""
@@ -73,15 +79,12 @@ def from_bytes(name: str, content: bytes) -> Submission:
         cells = [Cell("<script>", text)]
     if sum(len(cell.text) for cell in cells) > MAX_CODE_BYTES:
         return Submission(name, refused=f"holds more than {MAX_CODE_BYTES >> 20} MB of code")
-    lines = (cell.text.replace("\r\n", "\n").replace("\r", "\n") for cell in cells)
-    return Submission(
-        name, [Cell(cell.name, each) for cell, each in zip(cells, lines, strict=True)]
-    )
+    return Submission(name, cells)
 
 
 def _code_cells(notebook: Any) -> list[Cell]:
     return [
-        Cell(f"<cell {number}>", "".join(cell["source"]).encode(errors="replace").decode())
+        Cell(f"<cell {number}>", decode("".join(cell["source"]).encode(errors="replace")))
         for number, cell in enumerate(notebook["cells"], 1)
         if cell["cell_type"] == "code"
     ]
@@ -129,8 +132,11 @@ class _Pickler(cloudpickle.Pickler):
     origins: set[tuple[str, int]]
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, types.FunctionType) and value.__module__ in self.modules:
-            self.origins.add((value.__code__.co_filename, value.__code__.co_firstlineno))
+        if isinstance(value, types.FunctionType):
+            if value.__module__ in self.modules:
+                self.origins.add((value.__code__.co_filename, value.__code__.co_firstlineno))
+            elif value.__name__ in SHOWING and value.__module__.startswith(LIBRARY):
+                return getattr, (builtins, value.__name__)
         # A cached function would be sent as its name alone, which means nothing to the worker.
         if isinstance(value, _CACHED_FUNCTION) and value.__module__ == "__main__":
             return cache, (value.__wrapped__,)

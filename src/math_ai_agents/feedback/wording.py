@@ -10,6 +10,16 @@ from math_ai_agents.feedback.diagnosis import Finding, Place
 
 WIDTH = 88
 VERDICTS = {True: "right", False: "not so", None: "not understood"}
+# For each role in an outline, what its line of text begins with, given its label.
+LEADS = {
+    "headline": "",
+    "heading": "",
+    "item": "  {} ",
+    "task": "  ",
+    "reason": "    ",
+    "mistake": "    - ",
+    "evidence": "      {:7}",
+}
 
 
 class Feedback(dict[str, Any]):
@@ -26,7 +36,17 @@ class Feedback(dict[str, Any]):
         return [task["name"] for task in self["tasks"] if task["status"] == "passed"]
 
     def __str__(self) -> str:
-        return "\n".join(_lines(self))
+        lines = [printable(f"{exercise_title(self['chapter'], self['title'])}: {self['file']}")]
+        for role, label, text in outline(self):
+            lead = LEADS[role].format(label)
+            lines += [""] * (role == "heading") + textwrap.wrap(
+                printable(text),
+                WIDTH,
+                initial_indent=lead,
+                subsequent_indent=" " * len(lead),
+                break_on_hyphens=False,
+            )
+        return "\n".join(lines)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
@@ -55,22 +75,7 @@ def exercise_title(chapter: int | None, title: str) -> str:
     return f"Chapter {chapter}, {title}" if chapter else title
 
 
-def title_of(mistake: Mapping[str, Any]) -> str:
-    return "a slip" if mistake["id"] == "unrecognised" and mistake["lines"] else mistake["id"]
-
-
-def evidence(mistake: Mapping[str, Any]) -> list[tuple[str, str]]:
-    """The parts of a mistake's message, each with its label."""
-    shown = [(f"{key.title()}:", mistake[key]) for key in ("given", "yours", "right")]
-    return [*shown, *_places(mistake), ("Why:", mistake["reason"])]
-
-
-def verdict(prediction: Mapping[str, Any]) -> str:
-    said = f"You said {prediction['answer']}: {VERDICTS[prediction['correct']]}."
-    return f"{prediction['question']} {said} {prediction['message']}"
-
-
-def headline(feedback: Feedback) -> str:
+def _headline(feedback: Feedback) -> str:
     """How it went, in a sentence or two."""
     if feedback["not_marked"]:
         return f"Not marked: it {feedback['not_marked']}."
@@ -86,45 +91,31 @@ def headline(feedback: Feedback) -> str:
     return count
 
 
-def _wrapped(lead: str, text: str) -> str:
-    return textwrap.fill(
-        printable(text),
-        WIDTH,
-        initial_indent=lead,
-        subsequent_indent=" " * len(lead),
-        break_on_hyphens=False,
-    )
-
-
-def _lines(feedback: Feedback) -> Iterator[str]:
-    yield printable(f"{exercise_title(feedback['chapter'], feedback['title'])}: {feedback['file']}")
-    yield _wrapped("", headline(feedback))
+def outline(feedback: Feedback) -> Iterator[tuple[str, str, str]]:
+    """All that a learner is told, as text or on a page: each part's role, label and text."""
+    yield "headline", "", _headline(feedback)
     if feedback["not_marked"]:
         return
     if feedback["strengths"]:
-        yield "\nWhat you got right"
-        yield from (_wrapped("  + ", strength) for strength in feedback["strengths"])
-    yield "\nTasks"
-    said = []
+        yield "heading", "", "What you got right"
+        yield from (("item", "+", strength) for strength in feedback["strengths"])
+    yield "heading", "", "Tasks"
     for task in feedback["tasks"]:
-        yield f"  {task['name']}: {task['status']}"
-        if task["mistakes"] not in said:  # a file that will not load fails every task alike
-            said.append(task["mistakes"])
-            for mistake in task["mistakes"]:
-                yield from _mistake_lines(mistake)
+        yield "task", "", f"{task['name']}: {task['status']}"
+        for mistake in task["mistakes"]:
+            if not mistake["given"]:
+                yield "reason", "", mistake["reason"]
+                continue
+            is_slip = mistake["id"] == "unrecognised" and mistake["lines"]
+            yield "mistake", "", "a slip" if is_slip else mistake["id"]
+            shown = [(f"{key.title()}:", mistake[key]) for key in ("given", "yours", "right")]
+            for label, text in [*shown, *_places(mistake), ("Why:", mistake["reason"])]:
+                yield "evidence", label, text
     if feedback["notes"]:
-        yield "\nNotes"
-        yield from (_wrapped("  * ", note) for note in feedback["notes"])
+        yield "heading", "", "Notes"
+        yield from (("item", "*", note) for note in feedback["notes"])
     if feedback["predictions"]:
-        yield "\nYour predictions (they never fail a submission)"
-        yield from (
-            _wrapped(f"  {each['name']}  ", verdict(each)) for each in feedback["predictions"]
-        )
-
-
-def _mistake_lines(mistake: Mapping[str, Any]) -> Iterator[str]:
-    if not mistake["given"]:
-        yield _wrapped("    ", mistake["reason"])
-        return
-    yield f"    - {title_of(mistake)}"
-    yield from (_wrapped(f"      {label:7}", text) for label, text in evidence(mistake))
+        yield "heading", "", "Your predictions (they never fail a submission)"
+    for each in feedback["predictions"]:
+        said = f"You said {each['answer']}: {VERDICTS[each['correct']]}."
+        yield "item", f"{each['name']} ", f"{each['question']} {said} {each['message']}"

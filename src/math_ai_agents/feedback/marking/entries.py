@@ -5,14 +5,16 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from math_ai_agents.errors import InputError, check_limit
+from math_ai_agents.feedback.marking.roster import Student
 from math_ai_agents.feedback.submission import MAX_FILE_BYTES, Submission, from_bytes, from_file
 
 MAX_ENTRIES = 50_000
@@ -22,24 +24,49 @@ MAX_DEPTH = 32  # of folders
 MAX_ZIP_DEPTH = 3
 
 NOT_WORK = ("__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini", "site-packages", "venv")
+LITTER = "is hidden, or was left by a program"
 _IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]{1,200}) +)?import\b *(.{0,200})", re.MULTILINE)
 _DAMAGED = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 Parts = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Entry:
     """A file, or a folder that is not looked into. If it is not code, `work.refused` says so."""
 
-    parts: Parts
-    """Its path below the folder that holds the whole class."""
+    path: Parts
+    """Below the folder that holds the whole class. A course site's renaming is later undone."""
     work: Submission
     role: str = "code"
     """`code`, even if it cannot be read; `other`, such as a PDF; `litter`, such as .DS_Store; or
     `beside`: a module that was not named, but that a named file imports."""
 
+    # The rest is settled by `hand_ins`.
+    defines_task: bool = False
+    owner: str = ""
+    """The student's name, folder or file, as it was handed in."""
+    key: Hashable = None
+    """The same for all of one student's files."""
+    students: frozenset[Student] = frozenset()
+    """Those on the roster whose it may be."""
+    aside: str = ""
+    """Why it needs no mark, if so. Any other that is refused may be somebody's lost work."""
 
-def imported_paths(text: str) -> set[Parts]:
+    @cached_property
+    def imports(self) -> set[Parts]:
+        """The paths that its imports may mean, were the modules beside it."""
+        return {(*self.path[:-1], *each) for each in _imported_paths(self.work.text)}
+
+    @property
+    def is_code(self) -> bool:
+        return not self.work.refused
+
+    @property
+    def is_module(self) -> bool:
+        return self.is_code and self.path[-1].endswith(".py")
+
+
+def _imported_paths(text: str) -> set[Parts]:
     """The paths, from its own folder, that a module's imports may mean."""
     found = set()
     for package, names in _IMPORT.findall(text):
@@ -69,14 +96,14 @@ def entries(names: Sequence[str], ours: Sequence[Path] = ()) -> list[Entry]:
             found.append(Entry(parts or (path.name,), from_file(name)))
             named.append((path, found[-1]))
             continue
-        if len(names) == 1 and not any(each.role == "code" and each.parts for each in inside):
+        if len(names) == 1 and not any(each.role == "code" and each.path for each in inside):
             why = "".join(f" {each.work.name} {each.work.refused}." for each in inside[:3])
             raise InputError(f"{name} holds no script or notebook to mark.{why}")
         found += inside
-    listed = {each.parts for each in found}
+    listed = {each.path for each in found}
     for path, entry in named:
-        for relative in sorted(imported_paths(entry.work.text)):
-            parts, module = (*entry.parts[:-1], *relative), path.parent.joinpath(*relative)
+        for relative in sorted(_imported_paths(entry.work.text)):
+            parts, module = (*entry.path[:-1], *relative), path.parent.joinpath(*relative)
             real = path.parent.resolve().joinpath(*relative)
             is_own = os.path.isfile(module) and module.resolve() == real and real not in reader.ours
             if is_own and parts not in listed:
@@ -95,10 +122,6 @@ def _is_code(name: str) -> bool:
     return name.lower().removesuffix(".txt").removesuffix(".json").endswith((".py", ".ipynb"))
 
 
-def _opened(path: Path) -> IO[bytes]:
-    return path.open("rb")
-
-
 def _skipped(name: object, parts: Parts, reason: str, role: str = "code") -> Entry:
     return Entry(parts, Submission(str(name), refused=reason), role)
 
@@ -108,11 +131,11 @@ class _Reader:
 
     def __init__(self, ours: set[Path]) -> None:
         self.ours = ours
-        self.entries = self.read = self.code = 0
+        self.totals: Counter[str] = Counter()
 
-    def count(self) -> None:
-        self.entries += 1
-        check_limit("Files handed in", self.entries, MAX_ENTRIES)
+    def count(self, what: str, amount: int, limit: int, name: object) -> None:
+        self.totals[what] += amount
+        check_limit(what, self.totals[what], limit, f"The last was {name}.")
 
     def folder(self, folder: Path, parts: Parts) -> Iterator[Entry]:
         try:
@@ -123,10 +146,10 @@ class _Reader:
         if not paths:
             yield _skipped(folder, parts, "is an empty folder", "other")
         for path in paths:
-            self.count()
+            self.count("Files handed in", 1, MAX_ENTRIES, path)
             below = (*parts, path.name)
             if _is_litter(path.name):
-                yield _skipped(path, below, "is hidden, or was left by a program", "litter")
+                yield _skipped(path, below, LITTER, "litter")
             elif path.is_symlink():
                 yield _skipped(path, below, "is a link, which could lead to anyone's file")
             elif path.resolve() in self.ours:
@@ -134,14 +157,14 @@ class _Reader:
             elif path.is_dir() and len(below) < MAX_DEPTH:
                 yield from self.folder(path, below)
             elif path.is_file():
-                for each in self.file(str(path), below, partial(_opened, path), 0):
-                    beside = [str(folder.resolve())] if each.parts == below else []
+                for each in self.file(str(path), below, partial(path.open, "rb"), 0):
+                    beside = [str(folder.resolve())] if each.path == below else []
                     yield replace(each, work=replace(each.work, import_from=beside))
             else:
                 yield _skipped(path, below, "is not a regular file, or is nested too deeply")
 
     def file(
-        self, name: str, parts: Parts, opened: Callable[[], IO[bytes]], zips: int
+        self, name: str, parts: Parts, opened: Callable[[], IO[Any]], zips: int
     ) -> Iterator[Entry]:
         is_zip = name.lower().endswith(".zip")
         if not (is_zip or _is_code(name)):
@@ -158,18 +181,12 @@ class _Reader:
         except _DAMAGED as error:
             yield _skipped(name, parts, f"cannot be read: {getattr(error, 'strerror', error)}")
             return
-        self.read += len(content)
-        check_limit(
-            "Bytes handed in, once unpacked", self.read, MAX_READ_BYTES, f"The last was {name}."
-        )
+        self.count("Bytes handed in, once unpacked", len(content), MAX_READ_BYTES, name)
         if is_zip and len(content) <= MAX_FILE_BYTES:
             yield from self.archive(name, io.BytesIO(content), parts, zips + 1)
         else:
             work = from_bytes(name, content)
-            self.code += len(work.text)
-            check_limit(
-                "Characters of code handed in", self.code, MAX_CODE_BYTES, f"The last was {name}."
-            )
+            self.count("Characters of code handed in", len(work.text), MAX_CODE_BYTES, name)
             yield Entry(parts, work)
 
     def archive(
@@ -195,8 +212,8 @@ class _Reader:
             filled = {folder for path, _ in members for folder in path.parents[:MAX_DEPTH]}
             litter = set()
             for path, member in members:
-                self.count()
                 shown, below = f"{name}/{path}", (*parts, *path.parts)
+                self.count("Files handed in", 1, MAX_ENTRIES, shown)
                 hidden = [at for at, part in enumerate(path.parts, 1) if _is_litter(part)]
                 if path.is_absolute() or ".." in path.parts or len(below) > MAX_DEPTH:
                     yield _skipped(shown, (*parts, path.name), "has a path that is not allowed")
@@ -213,8 +230,7 @@ class _Reader:
                 else:
                     yield from self.file(shown, below, partial(archive.open, member), zips)
         for each in sorted(litter):
-            reason = "is hidden, or was left by a program"
-            yield _skipped("/".join((name, *each)), (*parts, *each), reason, "litter")
+            yield _skipped("/".join((name, *each)), (*parts, *each), LITTER, "litter")
 
 
 def _path(member: zipfile.ZipInfo) -> PurePosixPath:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from math_ai_agents.errors import printable
 from math_ai_agents.feedback.exercise import Exercise
-from math_ai_agents.feedback.marking.hand_ins import HandIn
+from math_ai_agents.feedback.marking.entries import Entry
 from math_ai_agents.feedback.marking.roster import Roster, Student
 from math_ai_agents.feedback.wording import Feedback
 from math_ai_agents.writing import spreadsheet_csv, spreadsheet_text
@@ -58,7 +58,7 @@ class Record:
         return TWICE if len(tried) > 1 else MARKED
 
 
-def records(handed: Sequence[HandIn], roster: Roster | None) -> list[Record]:
+def records(handed: Sequence[Entry], roster: Roster | None) -> list[Record]:
     """One for each student on the roster, and then one for each other owner."""
     found: dict[Student | str, Record] = {
         each: Record(each.id, each) for each in (roster.students if roster else ())
@@ -77,7 +77,7 @@ def _mistake_ids(feedback: Feedback) -> list[str]:
 
 
 def summary(
-    results: Sequence[Feedback], asides: Sequence[HandIn], on_roster: Sequence[Record]
+    results: Sequence[Feedback], asides: Sequence[Entry], on_roster: Sequence[Record]
 ) -> Iterator[str]:
     """How many passed, how many made each mistake, and everything that needs a look."""
     yield from (printable(f"Set aside: {each.work.name} {each.aside}.") for each in asides)

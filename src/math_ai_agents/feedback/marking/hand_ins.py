@@ -3,12 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 from math_ai_agents.feedback.exercise import Exercise
-from math_ai_agents.feedback.marking.entries import Entry, Parts, imported_paths
-from math_ai_agents.feedback.marking.roster import Roster, Student
+from math_ai_agents.feedback.marking.entries import Entry, Parts
+from math_ai_agents.feedback.marking.roster import Roster
 from math_ai_agents.feedback.submission import Submission
 
 # Moodle: `Jane Doe_123_assignsubmission_file/ch04.py`, or with `_` for the slash.
@@ -21,85 +20,42 @@ _CANVAS = re.compile(
 MOST_FILES = 20  # that are marked for one student
 
 
-@dataclass(frozen=True)
-class HandIn:
-    """An entry, and what becomes of it."""
-
-    work: Submission
-    owner: str
-    """The student's name, folder or file, as it was handed in."""
-    students: frozenset[Student] = frozenset()
-    """Those on the roster whose it may be."""
-    aside: str = ""
-    """Why it needs no mark, if so. Any other that is refused may be somebody's lost work."""
-
-
-@dataclass(eq=False)
-class _File:
-    entry: Entry
-    defines_task: bool
-    key: Hashable = None  # the same for all of one student's files, once that is known
-    owner: str = ""
-    path: Parts = ()  # as the student named it
-    students: frozenset[Student] = frozenset()
-
-    @cached_property
-    def imports(self) -> set[Parts]:
-        """The paths that its imports may mean, were the modules beside it."""
-        return {(*self.path[:-1], *each) for each in imported_paths(self.entry.work.text)}
-
-    @property
-    def is_module(self) -> bool:
-        return self.is_code and self.path[-1].endswith(".py")
-
-    @property
-    def is_code(self) -> bool:
-        return self.entry.role in ("code", "beside") and not self.entry.work.refused
-
-
 def hand_ins(
-    exercise: Exercise, entries: Sequence[Entry], roster: Roster | None = None
-) -> list[HandIn]:
-    """What to do with each entry, in order."""
+    exercise: Exercise, files: Sequence[Entry], roster: Roster | None = None
+) -> list[Entry]:
+    """The entries that were handed in, each with its owner and what is to become of it."""
     names = "|".join(re.escape(task.name) for task in exercise.tasks)
     defines = re.compile(
         rf"\bdef\s+({names})\b|^({names})\s*=|^from \S+ import .{{0,200}}\b({names})\b", re.M
     )
-    files = [_File(each, bool(defines.search(each.work.text)), path=each.parts) for each in entries]
+    for file in files:
+        file.defines_task = bool(defines.search(file.work.text))
     _find_owners(files, roster)
     groups = defaultdict(list)
     for file in files:
         groups[file.key].append(file)
     modules = {each.path: each for each in files if each.is_module}
     taken = {each.key for each in files if each.defines_task or each.students}
-    fates: dict[_File, tuple[Submission, str]] = {}
-    lent: dict[_File, _File] = {}
+    lent: dict[Entry, Entry] = {}
     for group in groups.values():
-        given = [each for each in group if each.is_code and each.entry.role != "beside"]
-        chosen = [each for each in _main_files(group) if each.entry.role != "beside"] or given[:1]
-        for file in chosen[MOST_FILES:]:
-            fates[file] = Submission(file.entry.work.name, refused="is one solution too many"), ""
-        for file in chosen[:MOST_FILES]:
-            work, helpers = _with_helpers(file, group, modules, taken)
-            fates[file] = work, ""
-            lent |= dict.fromkeys(helpers, file)
+        given = [each for each in group if each.is_code and each.role != "beside"]
+        chosen = [each for each in _main_files(group) if each.role != "beside"] or given[:1]
         for file in set(group) - set(chosen):
-            work = file.entry.work
-            if file.entry.role == "litter" or (file.entry.role == "other" and chosen):
-                fates[file] = work, work.refused
-            else:
-                fates[file] = work, "is not needed for the tasks" * file.is_code
+            if file.role == "litter" or (file.role == "other" and chosen):
+                file.aside = file.work.refused
+            elif file.is_code:
+                file.aside = "is not needed for the tasks"
+        for file in chosen[:MOST_FILES]:
+            lent |= dict.fromkeys(_lend_helpers(file, group, modules, taken), file)
+        for file in chosen[MOST_FILES:]:
+            file.work = Submission(file.work.name, refused="is one solution too many")
     for file, user in lent.items():
-        if fates[file][1] or file.key not in taken:
-            fates[file] = file.entry.work, f"is a helper of {user.entry.work.name}"
-    return [
-        HandIn(fates[each][0], each.owner, each.students, fates[each][1])
-        for each in files
-        if each.entry.role != "beside"
-    ]
+        if file.aside or file.key not in taken:
+            file.aside = f"is a helper of {user.work.name}"
+    return [each for each in files if each.role != "beside"]
 
 
-def _find_owners(files: Sequence[_File], roster: Roster | None) -> None:
+def _find_owners(files: Sequence[Entry], roster: Roster | None) -> None:
     """By the name that a course's site gave the file, by the roster, or else by its folder."""
     sites = {file: _named_by_site(file.path) for file in files}
     on_canvas = {
@@ -134,7 +90,7 @@ def _named_by_site(path: Parts) -> tuple[int, re.Match[str] | None]:
     return 0, None
 
 
-def _own_folders(files: Sequence[_File], depth: int) -> None:
+def _own_folders(files: Sequence[Entry], depth: int) -> None:
     """A folder is one student's, unless it holds several solutions that stand on their own."""
     folders = defaultdict(list)
     for file in files:
@@ -150,7 +106,7 @@ def _own_folders(files: Sequence[_File], depth: int) -> None:
             file.key, file.owner = folder, "/".join(folder)
 
 
-def _main_files(files: Sequence[_File]) -> list[_File]:
+def _main_files(files: Sequence[Entry]) -> list[Entry]:
     """Those that define a task, or import a module that does, and that no other such imports."""
     course = {each.path[:-1] for each in files if each.path[-1:] == ("lab-manifest.json",)}
     code = [
@@ -164,10 +120,10 @@ def _main_files(files: Sequence[_File]) -> list[_File]:
     return [each for each in solutions if each.path not in imported] or solutions
 
 
-def _with_helpers(
-    file: _File, own: Sequence[_File], modules: Mapping[Parts, _File], taken: Set[Hashable]
-) -> tuple[Submission, list[_File]]:
-    """The submission with the modules that it may import.
+def _lend_helpers(
+    file: Entry, own: Sequence[Entry], modules: Mapping[Parts, Entry], taken: Set[Hashable]
+) -> list[Entry]:
+    """Give a submission the modules that it may import, and return them.
 
     Those are the student's own, and any that it names whose owner is not `taken` to be a student.
     """
@@ -184,10 +140,9 @@ def _with_helpers(
             elif module not in users:
                 users.append(module)
     paths = {each: each.path[len(folder) :] for each in users[1:]}
-    texts = {
-        "/".join(path): each.entry.work.text for each, path in paths.items() if _is_plain(path)
-    }
-    return replace(file.entry.work, helpers=texts, withheld=sorted(notes)), users[1:]
+    texts = {"/".join(path): each.work.text for each, path in paths.items() if _is_plain(path)}
+    file.work = replace(file.work, helpers=texts, withheld=sorted(notes))
+    return users[1:]
 
 
 def _is_plain(path: Parts) -> bool:

@@ -3,21 +3,32 @@
 import hashlib
 import html
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path, PurePath
-from typing import Any
 
 from math_ai_agents.errors import InputError, printable
-from math_ai_agents.feedback.wording import Feedback, evidence, headline, title_of, verdict
+from math_ai_agents.feedback.wording import Feedback, outline
 from math_ai_agents.writing import Output
 
 MAX_NAME = 60  # characters, of up to four bytes each
+# For each role in the feedback's outline, from its label and its text.
+ELEMENTS = {
+    "headline": "<p>{1}</p>",
+    "heading": "<h3>{1}</h3>",
+    "item": "<li>{1}</li>",
+    "task": "<h4>{1}</h4>",
+    "reason": "<p>{1}</p>",
+    "mistake": "<h5>{1}</h5>",
+    "evidence": "<dt>{0}</dt><dd>{1}</dd>",
+}
+LISTS = {"item": "<ul>{}</ul>", "evidence": "<dl>{}</dl>"}
 STYLE = """
 :root { color-scheme: light dark; }
 body { margin: 0 auto; padding: 1rem; max-width: 46rem; font: 1rem/1.5 system-ui, sans-serif;
   overflow-wrap: anywhere; }
-h1 { font-size: 1.5rem; } h2 { font-size: 1.2rem; } h3 { font-size: 1rem; margin-bottom: 0; }
-h4 { margin: .6rem 0 0; }
+h1 { font-size: 1.5rem; } h2 { font-size: 1.2rem; } h3 { font-size: 1.1rem; margin-bottom: 0; }
+h4 { margin: 1rem 0 0; font-family: monospace; } h5 { margin: .6rem 0 0; font-size: 1rem; }
 dl { display: grid; grid-template-columns: 4rem 1fr; gap: .2rem; margin: .3rem 0; }
 dd { margin: 0; } dt, footer { opacity: .7; } footer { margin-top: 2rem; font-size: .85rem; }
 """
@@ -51,32 +62,13 @@ def _text(text: object) -> str:
     return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(printable(text)))
 
 
-def _listed(heading: str, items: Iterable[str]) -> str:
-    inside = "".join(f"<li>{_text(item)}</li>" for item in items)
-    return inside and f"<h3>{heading}</h3><ul>{inside}</ul>\n"
-
-
-def _mistake(mistake: Mapping[str, Any]) -> str:
-    if not mistake["given"]:
-        return f"<p>{_text(mistake['reason'])}</p>"
-    rows = "".join(f"<dt>{label}</dt><dd>{_text(text)}</dd>" for label, text in evidence(mistake))
-    return f"<h4>{_text(title_of(mistake))}</h4><dl>{rows}</dl>"
-
-
 def _section(feedback: Feedback) -> str:
     # The rest of the path is the instructor's business.
-    parts = [
-        f"<h2>{_text(PurePath(feedback['file']).name)}</h2><p>{_text(headline(feedback))}</p>\n"
-    ]
-    if not feedback["not_marked"]:
-        for task in feedback["tasks"]:
-            parts.append(f"<h3><code>{_text(task['name'])}</code>: {task['status']}</h3>")
-            parts += map(_mistake, task["mistakes"])
-    verdicts = map(verdict, feedback["predictions"])
-    parts.append(_listed("What you got right", feedback["strengths"]))
-    parts.append(_listed("Notes", feedback["notes"]))
-    parts.append(_listed("Your predictions, which never cost a mark", verdicts))
-    return "".join(parts)
+    parts = [f"<h2>{_text(PurePath(feedback['file']).name)}</h2>"]
+    for role, group in groupby(outline(feedback), lambda part: part[0]):
+        inside = "".join(ELEMENTS[role].format(label, _text(text)) for _, label, text in group)
+        parts.append(LISTS.get(role, "{}").format(inside))
+    return "\n".join(parts)
 
 
 def page(title: str, who: str, results: Sequence[Feedback]) -> bytes:

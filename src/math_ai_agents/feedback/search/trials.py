@@ -15,9 +15,10 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import combinations
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import Any, NamedTuple
 
+from math_ai_agents.feedback import program
 from math_ai_agents.feedback.comparing import agree
 from math_ai_agents.feedback.exercise import Probe, Runaway
 from math_ai_agents.feedback.observing import Failure, observe, seed
@@ -37,6 +38,7 @@ from math_ai_agents.feedback.search.sites import (
     type_of,
     unused,
 )
+from math_ai_agents.feedback.submission import Submission
 
 WHOLLY = ""  # the goal of being right; any other is that of losing one named mistake
 UNMENDED = "unrecognised"  # no edit will do, but the function has only one line
@@ -71,8 +73,9 @@ class Repair(NamedTuple):
 
 def search_all(
     searches: Mapping[str, Search],
+    submission: Submission,
     probes: Mapping[str, Sequence[Probe]],
-    subjects: Iterable[tuple[list[Statement], dict[str, Any], str]],
+    namespace: dict[str, Any],
 ) -> Iterator[dict[str, Any]]:
     """Reports on each task: the best repairs for each goal, and a trait of the function.
 
@@ -80,14 +83,23 @@ def search_all(
     """
     warnings.simplefilter("ignore")
     alarm, end = _Alarm(), time.process_time()
-    for (name, search), subject in zip(searches.items(), subjects, strict=True):
-        gc.freeze()  # a collection of all that was imported would use up an edit's time
+    whole, live = program.statements(submission.cells), submission.live()
+    for task, search in searches.items():
         end += search.share
-        if subject[0]:
-            trials = _Trials(search, probes[name], alarm, *subject)
+        source, name = [], task
+        if not live:
+            needed = program.needed(whole, [task])
+            failures = program.run(needed, namespace)
+            source = [each for each in needed if each not in failures]
+        elif isinstance(function := live[task], FunctionType):
+            source = program.behind(function, whole, submission.origins)
+            namespace, name = function.__globals__, function.__name__
+        if source:
+            gc.freeze()  # a collection of all that was imported would use up an edit's time
+            trials = _Trials(search, probes[task], alarm, source, namespace, name)
             trait = trials.study()
             for repairs in trials.repairs(end):
-                yield {"task": name, "trait": trait, "repairs": repairs}
+                yield {"task": task, "trait": trait, "repairs": repairs}
 
 
 class _Alarm:
@@ -135,7 +147,7 @@ class _Trials:
         search: Search,
         probes: Sequence[Probe],
         alarm: _Alarm,
-        program: Sequence[Statement],
+        source: Sequence[Statement],
         namespace: dict[str, Any],
         name: str,
     ) -> None:
@@ -144,10 +156,10 @@ class _Trials:
         namespace["_function"] = _function
         self.codes: dict[Statement, Any] = {
             each: each.code
-            for each in program
+            for each in source
             if not isinstance(each.node, ast.Import | ast.ImportFrom)
         }
-        self.draws = any("random" in ast.unparse(each.node) for each in program)
+        self.draws = any("random" in ast.unparse(each.node) for each in source)
         self.types: dict[str, set[str]] = {}
         self.allowance = [SLOWER * seconds for seconds in search.probe_seconds]
         self.loading = 1.0
