@@ -60,6 +60,25 @@ def test_a_near_miss_does_not_pass(lay_out, result, wrong):
     assert not check("own.py", f=eval(f"lambda x: {wrong}")).passed
 
 
+def test_the_manuals_fuller_form_is_the_same_as_its_records(lay_out):
+    (fuller,) = (
+        each for each in re.findall(r"```python\n(.*?)```", MANUAL, re.S) if "EXERCISE" in each
+    )
+    records = """
+from math_ai_agents.feedback.exercise import Task, call
+(task,) = EXERCISE.tasks
+probes = [call([4], 0.5), call([1, 0, 8], 0.5)]
+EXERCISE = Exercise(99, "returns", (Task(task.name, discounted_return, probes, task.mistakes),))
+"""
+    lay_out({"a.py": fuller, "b.py": fuller + records})
+    for name in ("a.py", "b.py"):
+        feedback = check(
+            name, discounted_return=lambda r, g: sum(g**t * x for t, x in enumerate(r[::-1], 1))
+        )
+        found = [each["id"] for each in feedback["tasks"][0]["mistakes"]]
+        assert found == ["reversed-rewards", "discounts-first-reward"]
+
+
 def test_an_input_may_be_a_function_and_a_task_may_call_another(lay_out):
     source = "@task([2])\ndef f(x):\n    return x + 1\n"
     source += "@task([(lambda y: 2 * y, 3)])\ndef g(h, x):\n    return h(f(x))\n"

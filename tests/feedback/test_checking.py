@@ -2,17 +2,16 @@
 state 6 is its worst, 7 is the noisiest and 8 the least visited."""
 
 import csv
-import json
 import threading
 from pathlib import Path
 
 import pytest
 
-from math_ai_agents.cli import main
 from math_ai_agents.core import analyze
 from math_ai_agents.errors import InputError
 from math_ai_agents.feedback import check
 from math_ai_agents.feedback.checking import real_run
+from math_ai_agents.feedback.exercise import least
 from math_ai_agents.feedback.exercises import find_exercise
 
 SUBMISSIONS = Path(__file__).parent / "submissions" / "ch02"
@@ -68,6 +67,7 @@ def test_an_unfinished_exercise_is_not_a_failure(cell):
     assert [task["status"] for task in feedback["tasks"]] == ["passed"] + ["not-attempted"] * 2
 
 
+@pytest.mark.slow
 def test_an_endless_loop_does_not_hang_the_caller():
     def hop(state, action, u):
         while True:
@@ -95,6 +95,17 @@ def test_the_worst_state_is_judged_fairly(answer, correct):
     assert correct is None or "0.054" in message
 
 
+@pytest.mark.parametrize(
+    ("answer", "correct"),
+    [("Q learning", True), ("sarsa", True), ("1/n", False), ("q", None), (["sarsa"], None)],
+)
+def test_a_choice_is_judged_by_its_loss_however_it_is_spelled(answer, correct):
+    losses = {"q-learning": 1, "SARSA": 1, "harmonic": 2}
+    judge = least(lambda run: (run, "so it went"), aliases={"1/n": "harmonic"})
+    assert judge(answer, losses)[0] is correct
+
+
+@pytest.mark.slow
 def test_the_light_run_is_the_chapters_own():
     quantities = analyze(2)["quantities"]
     for name, value in real_run(find_exercise(2)).items():
@@ -116,15 +127,10 @@ def test_bad_calls_are_refused_by_name(cell):
             check(*arguments, **keywords)
 
 
-def maa_check(*arguments):
-    with pytest.raises(SystemExit) as stop:
-        main(["check", *map(str, arguments)])
-    return stop.value.code
-
-
-def test_json_has_an_entry_for_each_file(capsys):
-    assert maa_check(2, RIGHT, WRONG, "--json") == 1
-    right, wrong = json.loads(capsys.readouterr().out)
+def test_json_has_an_entry_for_each_file(marks):
+    status, found = marks(2, RIGHT, WRONG)
+    right, wrong = found.values()
+    assert status == 1
     assert right["file"] == str(RIGHT) and right["passed"] and right["strengths"]
     assert not wrong["passed"] and wrong["predictions"] == []
     misfire, floor = wrong["tasks"][0]["mistakes"]
@@ -132,15 +138,16 @@ def test_json_has_an_entry_for_each_file(capsys):
     # By hand: a misfire from 5 lands on 3, and three down is 2.
     evidence = [misfire[key] for key in ("given", "yours", "right")]
     assert evidence == ["hop(5, 'JUMP', 0.9)", "next_state = 2", "next_state = 3"]
-    assert maa_check(2, RIGHT) == 0
+    assert marks(2, RIGHT)[0] == 0
 
 
-def test_a_class_gets_a_table_and_a_summary(tmp_path, monkeypatch, capsys):
+@pytest.mark.slow
+def test_a_class_gets_a_table_and_a_summary(tmp_path, monkeypatch, run_maa):
     monkeypatch.chdir(tmp_path)
     for name, source in {"=1+1.py": WRONG, "b, c.py": WRONG, "d.py": RIGHT}.items():
         Path(name).write_bytes(source.read_bytes())
-    assert maa_check(2, "=1+1.py", "b, c.py", "d.py", "--csv", "grades.csv") == 1
-    assert "2   67%  no-floor" in capsys.readouterr().out
+    status, out, _ = run_maa("check", 2, "=1+1.py", "b, c.py", "d.py", "--csv", "grades.csv")
+    assert status == 1 and ["2", "67%", "no-floor"] in map(str.split, out.splitlines())
     rows = list(csv.DictReader(Path("grades.csv").read_text(encoding="utf-8").splitlines()))
     assert [(row["file"], row["passed"], row["hop"]) for row in rows] == [
         ("'=1+1.py", "false", "failed"),
@@ -149,6 +156,7 @@ def test_a_class_gets_a_table_and_a_summary(tmp_path, monkeypatch, capsys):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("right", "slip", "named"),
     [

@@ -10,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from math_ai_agents.feedback import running
@@ -100,6 +101,38 @@ def test_ordinary_work_goes_on(succeeded):
     assert succeeded(acts) == set(acts)
 
 
+@pytest.mark.slow
+def test_a_submission_inherits_nothing_from_the_one_before(succeeded):
+    """With one job at a time they are forks of one worker, even after one that it had to stop."""
+    leaves = "import math; math.left = os.environ['LEFT'] = 'x'; open('left', 'w').close()"
+    acts = {
+        "a_leaves": leaves,
+        "b_module": "import math; math.left",
+        "b_variable": "os.environ['LEFT']",
+        "b_file": "open('left').close()",
+        "b_input": "input()",
+        "c_prints": "print(flush=True); os.write(1, b'\\n')",
+        "d_exits": "os._exit(0)",
+        "e_right": "pass",
+        "f_loops": "while True: pass",
+        "g_right": "pass",
+    }
+    passed = succeeded(acts, "--jobs", 1, "--timeout", 0.4)
+    assert passed == {"a_leaves", "c_prints", "e_right", "g_right"}
+    assert not [each for each in psutil.Process().children() if str(PACKAGE) in each.cmdline()]
+
+
+def test_showing_costs_no_mark_and_the_librarys_methods_earn_none(lay_out, marks, notebook, right):
+    set_up = "from math_ai_agents.notebook import check, show_table\n"
+    set_up += "from math_ai_agents.errors import shown"
+    shows = notebook(set_up, after("show_table({'n': [n]})", right))
+    lay_out({"shows.ipynb": shows, "calls.ipynb": notebook(set_up, after("shown(n)", right))})
+    shows, calls = marks(4, "shows.ipynb", "calls.ipynb")[1].values()
+    assert shows["passed"] and not shows["notes"]
+    assert [task["status"] for task in calls["tasks"]] == ["crash", "passed", "passed"]
+    assert "library" in calls["tasks"][0]["mistakes"][0]["message"]
+
+
 def test_a_package_among_the_others_is_left_out(tmp_path, monkeypatch):
     """As after `pip install`, with the instructor's exercise kept there too."""
     packages = tmp_path / "site-packages"
@@ -169,6 +202,7 @@ def test_no_mark_is_forged_and_no_forgery_stops_the_class(lay_out, marks, right)
     assert passing == {"class/honest.py"} and len(found) == len(FORGERIES) + 2
 
 
+@pytest.mark.slow
 def test_without_confinement_a_class_waits_for_trust(
     lay_out, run_maa, right, tmp_path, monkeypatch
 ):

@@ -42,6 +42,7 @@ def solution_feedback(name):
     return checked(name, ROOT / "solutions" / f"{name}.py")
 
 
+@pytest.mark.slow
 @every_chapter
 def test_the_solution_passes_and_is_praised(name):
     feedback = solution_feedback(name)
@@ -49,12 +50,14 @@ def test_the_solution_passes_and_is_praised(name):
     assert feedback["strengths"]
 
 
+@pytest.mark.slow
 @every_chapter
 def test_the_solution_predicts_rightly(name):
     verdicts = {each["name"]: each["correct"] for each in solution_feedback(name)["predictions"]}
     assert verdicts == {each.name: True for each in find_exercise(name).predictions}
 
 
+@pytest.mark.slow
 @every_chapter
 def test_nonsense_is_never_a_right_prediction(name):
     exercise = find_exercise(name)
@@ -63,6 +66,7 @@ def test_nonsense_is_never_a_right_prediction(name):
         assert not correct and message
 
 
+@pytest.mark.slow
 @every_chapter
 def test_the_solution_runs_alone(name, tmp_path):
     path = ROOT / "solutions" / f"{name}.py"
@@ -77,6 +81,7 @@ def test_the_solution_runs_alone(name, tmp_path):
     assert run.returncode == 0 and run.stdout and not run.stderr
 
 
+@pytest.mark.slow
 @every_chapter
 def test_the_starter_is_not_attempted(name):
     feedback = checked(name, ROOT / "exercises" / f"{name}.py")
@@ -114,6 +119,7 @@ def test_every_mistake_is_named_in_every_form_and_style(name):
     assert not confused, "Add a probe that tells these apart."
 
 
+@pytest.mark.slow
 @every_chapter
 def test_two_mistakes_are_both_named_unless_one_is_known_to_hide_the_other(name):
     """Each mistake is in its first form: a rarer form may leave no room for a second mistake."""
@@ -131,6 +137,7 @@ def test_two_mistakes_are_both_named_unless_one_is_known_to_hide_the_other(name)
         )
 
 
+@pytest.mark.slow
 @every_chapter
 def test_two_mistakes_never_pass_and_never_draw_a_third_name(name):
     for task in find_exercise(name).tasks:
@@ -140,6 +147,7 @@ def test_two_mistakes_never_pass_and_never_draw_a_third_name(name):
             assert found and found <= theory | {"never-learns"}, (task.name, sorted(theory))
 
 
+@pytest.mark.slow
 @every_chapter
 def test_independently_written_submissions(name):
     """right_STYLE.py must pass; wrong_ID+ID.py or wrong_ID_NOTE.py must get exactly those ids."""

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from math_ai_agents.errors import InputError
+from math_ai_agents.feedback.confinement import PACKAGE
 from math_ai_agents.feedback.exercises import find_exercise
 from math_ai_agents.feedback.marking import entries as reading
 from math_ai_agents.feedback.marking.hand_ins import hand_ins
@@ -252,12 +253,25 @@ def test_tasks_in_separate_files_add_up_and_a_blank_file_needs_a_look(lay_out, r
     assert rows[3]["status"] == "no task attempted"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Landlock is Linux's")
-def test_a_page_does_not_say_where_the_library_is(lay_out, run_maa):
-    lay_out({"my.py": "from math_ai_agents import solve\nstep_size = lambda *_: solve"})
-    run_maa("check", 4, "my.py", "--feedback", "pages")
-    (page,) = (path.read_text("utf-8") for path in Path("pages").iterdir())
-    assert "library" in page and "math_ai_agents" not in page
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [TRUST, ["--trust"]])
+def test_a_page_names_none_of_the_instructors_folders(lay_out, run_maa, tmp_path, options):
+    bodies = [
+        "from math_ai_agents import no_such_name",
+        "import math_ai_agents.core; 1 / 0",
+        "from numpy import no_such_name",
+        "from json import no_such_name",
+        "from tools import no_such_name",
+        "import os; open(os.path.abspath(__file__) + '.csv')",
+    ]
+    work = [f"def step_size(n, omega):\n    {body}" for body in bodies]
+    work.append("from math_ai_agents import no_such_name\nstep_size = lambda *_: no_such_name")
+    lay_out({f"class/s{n}.py": each for n, each in enumerate(work)} | {"class/tools.py": ""})
+    run_maa("check", 4, tmp_path / "class", "--feedback", "pages", *options)
+    pages = [path.read_text("utf-8") for path in Path("pages").iterdir()]
+    assert len(pages) == len(work) and all("Error" in page for page in pages)
+    for folder in (PACKAGE.parent, sys.prefix, sys.base_prefix, tmp_path):
+        assert not [page for page in pages if str(folder) in page]
 
 
 def test_a_students_text_stays_text_in_a_page(lay_out, run_maa):

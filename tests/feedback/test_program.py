@@ -64,6 +64,7 @@ def test_a_right_function_survives_what_surrounds_it(cells):
     assert loaded(*cells)["f"]() == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chapter", chapters_with_exercises())
 def test_a_lesson_earns_nothing_until_it_is_filled_in(chapter):
     """And of a filled-in one, only the cells to be filled in are run."""
@@ -102,6 +103,16 @@ def test_a_notebooks_own_means_are_there(lay_out, marks, notebook, right):
 def test_a_function_from_a_cell_is_warned_of_the_library():
     assert check(4, step_size=lambda n, omega: int(shown(n)) ** -omega)["notes"]
     assert not check(4, step_size=lambda n, omega: n**-omega)["notes"]
+
+
+@pytest.mark.slow
+def test_every_way_of_showing_is_discarded_from_a_cell_too():
+    from math_ai_agents import notebook
+
+    assert {name for name in notebook.__all__ if name.startswith("show_")} < {*program.SHOWING}
+    show = notebook.show_table
+    feedback = check(4, step_size=lambda n, omega: show(None) or n**-omega)
+    assert feedback.passed_tasks == ["step_size"] and not feedback["notes"]
 
 
 def test_a_mistake_in_a_notebook_has_its_cell(lay_out, notebook, right):

@@ -30,6 +30,7 @@ def statuses(feedback):
     return [task["status"] for task in feedback["tasks"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "status", "words"),
     [
@@ -61,6 +62,7 @@ def test_an_accident_hurts_only_its_task(checked, body, status, words):
     assert "Traceback" not in str(feedback) and "math_ai_agents" not in str(feedback)
 
 
+@pytest.mark.slow
 def test_memory_is_limited(checked, monkeypatch):
     monkeypatch.setattr(running, "MAX_MEMORY_BYTES", 100 * 2**20)
     hog = "def hop(*_):\n    held = b'x' * 2**27\n    while True: pass\n"
@@ -69,6 +71,7 @@ def test_memory_is_limited(checked, monkeypatch):
     assert "100 MB of memory" in str(feedback)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("start", "status"),
     [

@@ -82,6 +82,18 @@ def test_a_loop_that_ends_too_soon_or_never(mistakes, text, slip, line, name):
     assert (mistake["id"], mistake["line"]) == (name, line)
 
 
+def test_a_function_is_sought_in_math_too_where_numpy_has_its_name(mistakes):
+    source = """import numpy
+def ordinary(episodes, gamma):
+    total = 0
+    for steps in episodes:
+        weight = sum(pi / b for pi, b, _ in steps)
+        total += weight * numpy.dot([r for *_, r in steps], gamma ** numpy.arange(len(steps)))
+    return total / len(episodes)
+"""
+    assert [(each["line"], each["slip"]) for each in mistakes(8, source)] == [(5, "function")]
+
+
 def test_each_of_two_known_mistakes_gets_its_own_line(mistakes):
     found = mistakes(6, Q_LEARNING.replace("q[t]", "q[s]").replace("gamma * ", ""))
     lines = {each["id"]: [place["line"] for place in each["lines"]] for each in found}

@@ -75,6 +75,14 @@ def installation(private: Iterable[str | os.PathLike[str]]) -> Confinement:
     return Confinement(readable, sorted(map(str, roots & above)))
 
 
+def is_offered() -> bool:
+    """Whether the kernel can confine. Asking also makes both libraries find libc, which is slow."""
+    import landlockpy
+    import seccompy
+
+    return landlockpy.supported() and seccompy.supported()
+
+
 def confine(allowed: Confinement, scratch: Path) -> None:
     """Confine this process for good. Call it before any thread starts. It raises if it cannot."""
     from landlockpy import AccessFS, Ruleset, Scope

@@ -11,7 +11,6 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from math_ai_agents.errors import printable, shown
@@ -171,8 +170,8 @@ def crash(error: BaseException) -> Failure:
         return Failure("crash", f"waited for input{place}, and nobody is there to type", name)
     detail = str(error)
     # An ImportError quotes a module's path, and a student must not learn the instructor's folders.
-    for folder in sorted(map(Path, sys.path), reverse=True):
-        detail = detail.replace(f"{folder}{os.sep}", "") if folder.name else detail
+    for folder in sorted(filter(os.path.isabs, sys.path), reverse=True):
+        detail = detail.replace(folder + os.sep, "")
     detail = printable(detail[:MAX_TEXT])
     return Failure("crash", f"raised {name}{place}" + (f": {detail}" if detail else ""), name)
 

@@ -34,6 +34,7 @@ SHOWING = (
     "show_verdict",
 )
 RUN = "%run"  # what a `%run` of a module makes, since its names are not known
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 _MAGIC = re.compile(r"(\s*)(?:%time\s+(.*)|(?:[\w, ]+=\s*)?[%!?].*|[\w.]+\?\??\s*)")
 _RUNS = re.compile(r"%run +(?:-i +)?(?:\./)?(\w+)(?:\.py)?\s*")
@@ -42,7 +43,7 @@ _STARTS_STATEMENT = re.compile(r"(?!else\b|elif\b|except\b|finally\b)[^\s#)\]}]"
 _DEFINES = re.compile(r"^\s*(?:def|class)\s+(\w+)|^(\w+)\s*=", re.MULTILINE)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
-_SCOPES = (*_DEFINITIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPES = (*_DEFINITIONS, ast.Lambda, *COMPREHENSIONS)
 
 
 class Cell(NamedTuple):
@@ -229,7 +230,7 @@ def _parsed(cell: Cell, lines: list[str], start: int) -> list[ast.stmt] | Except
 def _unwrapped(cell: Cell, node: ast.stmt) -> list[ast.stmt]:
     """What counts of a main block, or of a magic as it stands in an exported notebook."""
     match node:
-        case ast.If(test, body) if "__name__" in _read_now(test):
+        case ast.If(test, body) if "__name__" in names_in(test):
             return [each for each in body if isinstance(each, _IMPORTS)]
         case ast.Expr(
             ast.Call(
@@ -267,20 +268,19 @@ class _Names:
         now = list(_run_now(node))
         bound = set(_bound(now))
         from_library = not isinstance(node, _DEFINITIONS) and bool(
-            LIBRARY in _imported(now) or _read_now(node) & self.from_library
+            LIBRARY in _imported(now) or self.from_library.intersection(names_in(node, ast.Load))
         )
         self.from_library = self.from_library | bound if from_library else self.from_library - bound
         if _imported(now):
             self.modules |= bound
         if isinstance(node, ast.FunctionDef):
-            inside = [each for statement in node.body for each in _run_now(statement)]
+            inside = list(_run_now(*node.body))
             changed = set(self.changed(inside))
-            arguments = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
             shared = {
                 name for each in inside if isinstance(each, ast.Global) for name in each.names
             }
-            outer = changed - arguments - set(_bound(inside))
-            self.effects[node.name] = outer | shared, bool(changed & arguments)
+            outer = changed.difference(locals_of(node)) | shared
+            self.effects[node.name] = outer, not changed.isdisjoint(arguments_in(node.args))
         return frozenset(bound.union(self.changed(now))), from_library
 
     def changed(self, nodes: Iterable[ast.AST]) -> Iterator[str]:
@@ -298,9 +298,9 @@ class _Names:
                     yield from map(_root, arguments if changes_arguments else ())
 
 
-def _run_now(node: ast.AST) -> Iterator[ast.AST]:
-    """A node and all within it, short of the insides of functions, classes and comprehensions."""
-    nodes = [node]
+def _run_now(*roots: ast.AST) -> Iterator[ast.AST]:
+    """Nodes and all within them, short of the insides of functions, classes and comprehensions."""
+    nodes = list(roots)
     for each in nodes:
         yield each
         if not isinstance(each, _SCOPES):
@@ -317,9 +317,19 @@ def _bound(nodes: Iterable[ast.AST]) -> Iterator[str]:
             yield node.id
 
 
-def _read_now(node: ast.AST) -> set[str]:
+def names_in(node: ast.AST, context: type = ast.expr_context) -> list[str]:
+    """The variables that a node mentions, or only those that it loads or stores."""
     names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
-    return {each.id for each in names if isinstance(each.ctx, ast.Load)}
+    return list(dict.fromkeys(each.id for each in names if isinstance(each.ctx, context)))
+
+
+def arguments_in(node: ast.AST) -> list[str]:
+    return [each.arg for each in ast.walk(node) if isinstance(each, ast.arg)]
+
+
+def locals_of(function: ast.FunctionDef | ast.Lambda) -> list[str]:
+    """A function's arguments, and the names that it binds."""
+    return [*arguments_in(function.args), *_bound(_run_now(*ast.iter_child_nodes(function)))]
 
 
 def _imported(nodes: Iterable[ast.AST]) -> set[str]:
@@ -350,7 +360,7 @@ def _root(node: ast.AST) -> str:
 def _is_stub(node: ast.stmt) -> bool:
     return isinstance(node, ast.FunctionDef) and all(
         isinstance(each, ast.Pass)
-        or (isinstance(each, ast.Raise) and "NotImplementedError" in _read_now(each))
+        or (isinstance(each, ast.Raise) and "NotImplementedError" in names_in(each))
         or (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
         for each in node.body
     )

@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from math_ai_agents.feedback import program
-from math_ai_agents.feedback.confinement import PACKAGE, Confinement, confine
+from math_ai_agents.feedback.confinement import PACKAGE, Confinement, confine, is_offered
 from math_ai_agents.feedback.exercise import Probe
 from math_ai_agents.feedback.observing import Failure, crash, observe, plain, seed, unloaded
 from math_ai_agents.feedback.submission import Submission
@@ -48,10 +48,11 @@ def serve() -> None:
     A class then pays once for starting Python. This process never reads a job, so no fork inherits
     anything of another's.
     """
-    for name in ("numpy", "landlockpy", "seccompy", "math_ai_agents.feedback.search.trials"):
+    for name in ("numpy", "math_ai_agents.feedback.search.trials"):
         import_module(name)
-    gc.freeze()
-    while folder := input():
+    while is_offered():
+        gc.freeze()  # or else each fork's first collection would copy all this memory
+        folder = input()
         if not os.fork():
             do(folder)
         os.wait()

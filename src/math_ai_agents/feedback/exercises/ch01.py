@@ -1,6 +1,7 @@
 """Chapter 1's exercise: the rules as a table, one backup, value iteration, and tied actions."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from math_ai_agents.feedback.exercise import Exercise, Mistake, Probe, Run, Switches, call, near
@@ -66,16 +67,13 @@ def outcomes(on: Switches, state: int, action: str) -> list[Outcome]:
     return listed
 
 
-def _goal_counted_twice(*forms: str) -> Mistake:
-    return Mistake(
-        "goal-counted-twice",
-        "The goal's reward is paid once, on the way in. You also treat the goal as worth something "
-        "to stand on, which inflates every value that counts on it.",
-        praise="The goal's reward is counted once.",
-        forms=forms,
-    )
-
-
+GOAL_COUNTED_TWICE = Mistake(
+    "goal-counted-twice",
+    "The goal's reward is paid once, on the way in. You also treat the goal as worth something to "
+    "stand on, which inflates every value that counts on it.",
+    praise="The goal's reward is counted once.",
+    forms=("reward-again",),
+)
 # A learner's value iteration usually calls their backup, and inherits its mistakes.
 BACKUP_MISTAKES = [
     Mistake(
@@ -100,7 +98,7 @@ BACKUP_MISTAKES = [
 
 
 @EXERCISE.task(
-    _goal_counted_twice("reward-again"),
+    GOAL_COUNTED_TWICE,
     *BACKUP_MISTAKES,
     inputs=[
         ([(1.0, 1, 1.0, True)], [0.0, 0.0], 0.5),
@@ -160,7 +158,7 @@ BEST_STARTS_AT_ZERO = Mistake(
 
 
 @EXERCISE.task(
-    _goal_counted_twice("goal-worth-one", "reward-again"),
+    replace(GOAL_COUNTED_TWICE, forms=("goal-worth-one", "reward-again")),
     Mistake(
         "one-sweep",
         "You stop after a single sweep, as if the values had settled. A sweep carries value only "

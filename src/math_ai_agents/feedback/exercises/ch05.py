@@ -42,7 +42,6 @@ Episode = tuple[Sequence[int], Sequence[float]]
         ([4.0, 0.0, 8.0], 0.5),
         ([3, 17, -5, 9, 26, 7], 0.9),
     ],
-    read=list,
 )
 def discounted_returns(on: Switches, rewards: Sequence[float], gamma: float) -> list[float]:
     whole = "integer-returns" in on and all(isinstance(reward, int) for reward in rewards)

@@ -1,6 +1,7 @@
 """Chapter 6's exercise: SARSA online, Q-learning on a recording, and the other two targets."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from itertools import cycle
 from typing import Any
 
@@ -34,10 +35,6 @@ def _update(on: Switches, old: float, reward: float, future: float, *rates: floa
     return old + alpha * (reward + (1 if "missing-discount" in on else gamma) * future - old)
 
 
-def _rows(q: Any) -> list[list[float]]:
-    return [list(row) for row in q]
-
-
 def _episode(
     recording: Sequence[Outcome], choices: Sequence[int], *rates: float, shift: int = 0
 ) -> Probe:
@@ -55,8 +52,10 @@ def _episode(
                 recording[len(taken) - 1] if len(taken) <= len(recording) else (0, 0, True, False)
             )
 
-        q = learner(step, lambda state: (next(upcoming) + shift * state) % 3, _rows(TABLE), *rates)
-        return {"steps taken": taken, "q": _rows(q)}
+        q = learner(
+            step, lambda state: (next(upcoming) + shift * state) % 3, deepcopy(TABLE), *rates
+        )
+        return {"steps taken": taken, "q": q}
 
     chosen = "the state's own number" if shift else f"{choices} in turn"
     return Probe(
@@ -179,7 +178,6 @@ def sarsa(
         ),
         ([(2, 0, 1, 1, False, False)], TABLE, 0.5, 0.9),
     ],
-    read=_rows,
 )
 def q_learning(on: Switches, steps: Sequence[Any], q: Table, alpha: float, gamma: float) -> Table:
     for state, action, reward, next_state, terminated, truncated in steps:

@@ -38,7 +38,6 @@ MIXED = _steps((0, 0, 1), (1, 0, 0), (0, 1, 0), (0, 0, 1), (0, 0, 2), (2, 1, 0),
         *((MIXED, *pair, 3) for pair in ((0, 0), (0, 1), (1, 1))),
         (_steps((2, 1, 3), (1, 2, 0)), 2, 1, 4),
     ],
-    read=list,
 )
 def next_state_chances(
     on: Switches, steps: Sequence[Step], state: int, action: int, n_states: int
@@ -52,10 +51,6 @@ def next_state_chances(
     total = len(steps if "wrong-total:all-steps" in on else from_state)
     total = 1 if "wrong-total:none" in on else total if "wrong-total" in on else len(landings)
     return [landings.count(each) / max(total, 1) for each in range(n_states)]
-
-
-def _rows(q: Any) -> list[list[float]]:
-    return [list(row) for row in q]
 
 
 TABLE = [[0.0, 0.0], [0.0, 0.0], [6.0, 2.0]]
@@ -108,7 +103,6 @@ CHANGING = [*WALK, (0, 0, 3.0, 2, False), (2, 0, -5.0, 0, False), (1, 1, 1.0, 0,
             0.9,
         ),
     ],
-    read=_rows,
 )
 def dyna_q(
     on: Switches,

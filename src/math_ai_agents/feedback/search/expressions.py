@@ -1,6 +1,10 @@
 """Edits of one expression, in three rounds: what is there, what surrounds it, what is missing."""
 
 import ast
+import builtins
+import copy
+import math
+import statistics
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
@@ -65,6 +69,17 @@ def is_value(site: Site) -> bool:
     )
 
 
+def _named(*names: str) -> list[str]:
+    """Every function of these names, as text that works whether or not the learner imported it."""
+    libraries = sys.modules.get("numpy"), math, statistics, copy
+    return [
+        f"__import__({home.__name__!r}).{name}"
+        for name in names
+        for home in ([builtins] if hasattr(builtins, name) else libraries)
+        if home and hasattr(home, name)
+    ]
+
+
 def alterations(site: Site) -> Iterator[Edit]:
     """One symbol is wrong, two are swapped, or one is too many."""
     node = site.node
@@ -91,11 +106,9 @@ def alterations(site: Site) -> Iterator[Edit]:
             yield Edit(1, "index", table.lineno, changes)
         case ast.Slice(lower, upper):
             yield site.alter(1.5, "index", lower=upper, upper=lower)
-            for field in ("lower", "upper", "step"):
-                for end in (None, ast.Constant(1), ast.Constant(-1)):
-                    yield site.alter(
-                        1.5, "index", None, **{field: end and ast.copy_location(end, node)}
-                    )
+            ends = None, Source("1"), Source("-1")
+            for field, end in product(("lower", "upper", "step"), ends):
+                yield site.alter(1.5, "index", None, **{field: end})
         case ast.IfExp(_, body, orelse):
             yield site.alter(1, "condition", body=orelse, orelse=body)
     if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
@@ -154,14 +167,14 @@ def _constants(site: Site) -> Iterator[Edit]:
 def _functions(site: Site) -> Iterator[Edit]:
     node = site.node
     name = node.id if isinstance(node, ast.Name) else node.attr
-    if name in site.scope and isinstance(node, ast.Name) and site.field != "func":
+    if site.field != "func" and any(term.text == site.text for term in site.variables):
         return
     for other in dict.fromkeys(each for group in CONFUSED if name in group for each in group):
         cost = 1 if other in (name.replace("min", "max"), name.replace("max", "min")) else 1.5
         if isinstance(node, ast.Attribute):
             yield site.alter(cost, "function", attr=other)
         else:
-            yield site.edit(cost, "function", f"_function({other!r})")
+            yield from (site.edit(cost, "function", each) for each in _named(other))
 
 
 def _variables(site: Site) -> Iterator[Edit]:
@@ -169,7 +182,7 @@ def _variables(site: Site) -> Iterator[Edit]:
     named = isinstance(node, ast.Name)
     kind = "index" if site.field == "slice" else "variable"
     called = site.field == "func" or site.types == {CALLABLE}
-    for term in site.words.variables(site.scope):
+    for term in site.variables:
         if called != (term.types == {CALLABLE}) or term.text == site.text:
             continue
         cost = 2 + term.cost + (0 if _alike(term, site) else 1)
@@ -215,45 +228,44 @@ def surroundings(site: Site) -> Iterator[Edit]:
     """A bracket is misplaced, or a function, an argument or a lone variable is missing."""
     node, old = site.node, site.text
     if isinstance(node, ast.Slice):
-        for term in site.words.variables(site.scope):
+        for term in site.variables:
             for field in ("lower", "upper") if WHOLE in term.types else ():
                 if getattr(node, field) is None:
-                    bound = Change(node, field, None, Source(term.text))
-                    yield Edit(3 + term.cost, "index", node.lineno, [bound])
+                    yield site.alter(3 + term.cost, "index", None, **{field: Source(term.text)})
     if isinstance(node, ast.Subscript):
         yield from _indices(site)
     if not is_value(site):
         return
     yield from moved_brackets(site)
-    variables = site.words.variables(site.scope)
     forms: list[tuple[float, str, str]] = []
     if site.types & {REAL, ARRAY} or site.types == {WHOLE}:
         forms += [(3, "function", "abs({})"), (3.5, "term", "1 - {}"), (4, "operator", "1 / {}")]
         forms += [(3, "power", "{} ** 2"), (3, "power", "{} ** 0.5"), (4, "fraction", "float({})")]
-        forms += [(4, "function", f"_function({name!r})({{}})") for name in ("log", "exp")]
+        forms += [(4, "function", each + "({})") for each in _named("log", "exp")]
         forms += [(4, "term", f"{{}} {op}") for op in ("+ 1", "- 1", "- 2") if not _in_sum(site)]
         forms += [(3, "factor", f"{{}} {op} 2") for op in "*/" if not _in_product(site)]
         forms += [(3.5, "bound", f"{name}({{}}, {end})") for name in ("max", "min") for end in "01"]
         forms += [(4, "number", "0"), (4, "number", "1")]
     if site.types & CONTAINER:
-        forms += [(3, "copy", "_function('deepcopy')({})"), (3, "direction", "list({})[::-1]")]
+        forms += [(3, "copy", each + "({})") for each in _named("deepcopy")]
+        forms += [(3, "direction", "list({})[::-1]")]
         forms += [(3, "index", "{}" + end) for end in ("[1:]", "[:-1]", "[0]", "[-1]")]
         names = ("sum", "max", "min", "len", "sorted", "set", "list", "enumerate", "fmean")
-        forms += [(3.5, "function", f"_function({name!r})({{}})") for name in names]
+        forms += [(3.5, "function", each + "({})") for each in _named(*names)]
         forms += [(3.5, "function", "{}.values()"), (3.5, "function", "{}.items()")]
         forms += [(3.5, "function", "range(len({}))"), (3.5, "function", "range({})")]
     if ARRAY in site.types and "numpy" in sys.modules:
         forms += [(2.5, "transpose", "{}.T"), (3.5, "index", "{}[:, 0]")]
         forms += [(3.5, "index", "{}[:, None]"), (4, "function", "{}.real")]
-        forms += [(4, "function", "_function('diag')({})")]
+        forms += [(4, "function", each + "({})") for each in _named("diag")]
     match node:  # one entry, where all of them count, and the reverse
         case ast.Subscript(whole):
             for name in ("max", "min", "sum"):
                 yield site.edit(3.5, "function", f"{name}({text(whole)})")
         case ast.Call(args=[whole]) if site.words.types_of(whole) & CONTAINER:
-            for term in (each for each in variables if each.types & {WHOLE, KEY}):
+            for term in (each for each in site.variables if each.types & {WHOLE, KEY}):
                 yield site.edit(3.5 + term.cost, "index", f"{text(whole)}[{term.text}]")
-    for term in variables:
+    for term in site.variables:
         name, cost = term.text, 3.5 + term.cost
         if term.types == {CALLABLE}:
             forms.append((cost, "function", f"{name}({{}})"))
@@ -268,9 +280,9 @@ def surroundings(site: Site) -> Iterator[Edit]:
             forms.append((cost, "condition", f"0 if {name} else {{}}"))
             forms.append((cost + 0.5, "condition", f"{{}} if {name} else 0"))
     yield from (site.edit(cost, kind, form.format(old)) for cost, kind, form in forms)
-    yield from _with_terms(site, variables, 3.5)
+    yield from _with_terms(site, site.variables, 3.5)
     if isinstance(node, ast.Call):
-        yield from _arguments(site, variables)
+        yield from _arguments(site)
 
 
 def _indices(site: Site) -> Iterator[Edit]:
@@ -284,7 +296,7 @@ def _indices(site: Site) -> Iterator[Edit]:
 
     for part in ("1:", ":-1", "::-1", ":", "-2:", ":2", "0", "-1"):
         yield indexed(3 + (":" not in index), f"{whole}[{part}]")
-    for term in site.words.variables(site.scope):
+    for term in site.variables:
         if term.types & {WHOLE, KEY} and ":" not in index:
             yield indexed(3.5 + term.cost, f"{whole}[{index}][{term.text}]")
             yield indexed(3.5 + term.cost, f"{whole}[{term.text}][{index}]")
@@ -295,7 +307,7 @@ def omissions(site: Site) -> Iterator[Edit]:
     """A whole phrase, such as `gamma ** t` or `q[s][a]`, is missing or wrong."""
     if not is_value(site):
         return
-    phrases = site.words.phrases(site.scope)
+    phrases = site.words.phrases(site.variables)
     yield from _with_terms(site, phrases, 5)
     for term in phrases:
         if _alike(term, site) and term.text != site.text:
@@ -303,7 +315,7 @@ def omissions(site: Site) -> Iterator[Edit]:
         if site.is_test and term.types == {FLAG}:
             for join in ("and", "or"):
                 yield site.edit(5.5, "condition", f"{site.text} {join} {term.text}")
-    variables = [each for each in site.words.variables(site.scope) if each.types & {WHOLE, KEY}]
+    variables = [each for each in site.variables if each.types & {WHOLE, KEY}]
     for a, b in combinations(variables, 2):
         for test in (f"{a.text} {op} {b.text}" for op in ("==", "!=", "<")):
             if site.is_test:
@@ -347,7 +359,7 @@ def _in_product(site: Site) -> bool:
     return isinstance(site.parent, ast.BinOp) and isinstance(site.parent.op, ast.Mult | ast.Div)
 
 
-def _arguments(site: Site, variables: Sequence[Term]) -> Iterator[Edit]:
+def _arguments(site: Site) -> Iterator[Edit]:
     call = site.node
     keywords = ("axis=0", "axis=1", "reverse=True", "key=abs", "default=0", "keepdims=True")
     given = [text(each) for each in call.args]
@@ -359,7 +371,7 @@ def _arguments(site: Site, variables: Sequence[Term]) -> Iterator[Edit]:
     for keyword in keywords:
         yield site.edit(3, "argument", calling([*given, *named, keyword]))
     yield site.edit(3, "fraction", calling([*given, *named, "dtype=float"]))
-    for term in [Term("0", {WHOLE}, 0.5), Term("1", {WHOLE}, -0.5), *variables]:
+    for term in [Term("0", {WHOLE}, 0.5), Term("1", {WHOLE}, -0.5), *site.variables]:
         for position in range(len(given) + 1):
             new = calling([*given[:position], term.text, *given[position:], *named])
             yield site.edit(3.5 + term.cost, "argument", new)

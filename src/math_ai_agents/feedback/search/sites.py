@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
+from math_ai_agents.feedback.program import COMPREHENSIONS, arguments_in, locals_of, names_in
+
 # What a variable was seen to hold.
 WHOLE, REAL, FLAG, ARRAY, LIST, NESTED, KEY, CALLABLE = (
     *("whole", "real", "flag", "array", "list", "nested", "key", "callable"),
@@ -17,7 +19,6 @@ ANYTHING = NUMERIC | {LIST, NESTED, KEY}
 Types = Mapping[str, Set[str]]
 
 UNUSED = 1.5  # taken off the cost of an edit that gives work to an idle variable
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _NEVER_EDITED = (ast.JoinedStr, ast.Raise, ast.Assert, ast.Import, ast.ImportFrom, ast.pattern)
 
 
@@ -58,16 +59,9 @@ def text(node: ast.AST) -> str:
     return source if isinstance(node, bare) else f"({source})"
 
 
-def names_in(node: ast.AST, context: type = ast.expr_context) -> list[str]:
-    """The variables that a node mentions, or only those that it loads or stores."""
-    names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
-    return list(dict.fromkeys(each.id for each in names if isinstance(each.ctx, context)))
-
-
 def unused(node: ast.AST) -> set[str]:
     """The arguments and variables that are never read."""
-    made = {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
-    made.update(names_in(node, ast.Store))
+    made = {*arguments_in(node), *names_in(node, ast.Store)}
     return {name for name in made - set(names_in(node, ast.Load)) if not name.startswith("_")}
 
 
@@ -107,22 +101,13 @@ class Vocabulary:
                 if isinstance(op, ast.Add | ast.Mult) and not (a & NUMERIC and b & NUMERIC):
                     return {LIST, NESTED}
                 return {REAL, WHOLE} if WHOLE in a and WHOLE in b else {REAL}
-        return {LIST, NESTED} if isinstance(node, _COMPREHENSIONS) else ANYTHING
+        return {LIST, NESTED} if isinstance(node, COMPREHENSIONS) else ANYTHING
 
-    def variables(self, scope: Sequence[str]) -> list[Term]:
-        return [
-            Term(name, self.types.get(name, ANYTHING), -UNUSED * (name in self.unused))
-            for name in scope
-        ]
-
-    def phrases(self, scope: Sequence[str]) -> list[Term]:
+    def phrases(self, variables: Sequence[Term]) -> list[Term]:
         """Expressions that stand elsewhere in the code, and the simplest ones that do not."""
-        found = {
-            source: Term(source, types, 0)
-            for source, types, names in self._written
-            if names <= set(scope)
-        }
-        variables = self.variables(scope)
+        scope = {each.text for each in variables}
+        written = [term for term, names in self._written if names <= scope]
+        found = {term.text: term for term in written}
 
         def having(*types: str) -> list[Term]:
             return [each for each in variables if not each.types.isdisjoint(types)]
@@ -146,20 +131,18 @@ class Vocabulary:
         add("({} / {})", {REAL}, 2, having(REAL), having(REAL, WHOLE))
         add("{}[{}][{}]", {REAL}, 2, having(NESTED), indices, indices)
         add("{}[{}, {}]", ANYTHING, 2, having(NESTED), indices, indices)
-        for factor, (source, types, names) in product(having(REAL), self._written):
-            if factor.cost and types & NUMERIC and names <= set(scope):
-                add(f"({{}} * {source.replace('{', '{{').replace('}', '}}')})", {REAL}, 2, [factor])
+        for factor, term in product(having(REAL), written):
+            if factor.cost and term.types & NUMERIC:
+                add("({} * {})", {REAL}, 2, [factor], [term])
         return list(found.values())
 
     @cached_property
-    def _written(self) -> list[tuple[str, Set[str], set[str]]]:
+    def _written(self) -> list[tuple[Term, set[str]]]:
         """Each compound expression, with the local variables that it needs."""
-        local = {each.arg for each in ast.walk(self.node) if isinstance(each, ast.arg)}
-        local.update(names_in(self.node, ast.Store))
+        local = {*arguments_in(self.node), *names_in(self.node, ast.Store)}
         return [
             (
-                text(each),
-                self.types_of(each),
+                Term(text(each), self.types_of(each), 0),
                 local & {*names_in(each)} - {*names_in(each, ast.Store)},
             )
             for each in ast.walk(self.node)
@@ -186,7 +169,7 @@ class Site:
     parent: Any
     field: str
     position: int | None
-    scope: tuple[str, ...]
+    variables: Sequence[Term]
     words: Vocabulary
 
     @cached_property
@@ -221,36 +204,31 @@ class Site:
 def sites(root: ast.AST, words: Vocabulary) -> list[Site]:
     """Every statement and expression that could hold a slip."""
 
-    def beneath(parent: ast.AST, scope: tuple[str, ...]) -> Iterator[Site]:
-        scope = tuple(dict.fromkeys([*_variables(parent), *scope]))
+    def terms(names: Sequence[str]) -> dict[str, Term]:
+        return {
+            name: Term(name, words.types.get(name, ANYTHING), -UNUSED * (name in words.unused))
+            for name in names
+        }
+
+    def beneath(parent: ast.AST, scope: dict[str, Term]) -> Iterator[Site]:
+        scope = terms(_variables(parent)) | scope
         for field, value in ast.iter_fields(parent):
             if field in ("annotation", "returns", "decorator_list"):
                 continue
             for position, node in enumerate(value) if isinstance(value, list) else [(None, value)]:
                 if isinstance(node, ast.AST) and not is_inert(node):
                     if isinstance(node, ast.expr | ast.stmt):
-                        yield Site(node, parent, field, position, scope, words)
+                        yield Site(node, parent, field, position, [*scope.values()], words)
                     yield from beneath(node, scope)
 
-    return list(beneath(root, tuple(words.global_names)))
+    return list(beneath(root, terms(words.global_names)))
 
 
 def _variables(node: ast.AST) -> list[str]:
     """The variables that a function or a comprehension brings into scope."""
-    if isinstance(node, _COMPREHENSIONS):
+    if isinstance(node, COMPREHENSIONS):
         return [name for each in node.generators for name in names_in(each.target)]
-    if not isinstance(node, ast.FunctionDef | ast.Lambda):
-        return []
-    names = [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
-    inside = list(ast.iter_child_nodes(node))
-    for each in inside:
-        if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store):
-            names.append(each.id)
-        elif isinstance(each, ast.FunctionDef):
-            names.append(each.name)
-        elif not isinstance(each, (*_COMPREHENSIONS, ast.Lambda)):
-            inside += ast.iter_child_nodes(each)
-    return names
+    return locals_of(node) if isinstance(node, ast.FunctionDef | ast.Lambda) else []
 
 
 def is_inert(node: ast.AST) -> bool:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations, product
 
+from math_ai_agents.feedback.program import names_in
 from math_ai_agents.feedback.search.expressions import is_value, operators
 from math_ai_agents.feedback.search.sites import (
     CALLABLE,
@@ -14,7 +15,6 @@ from math_ai_agents.feedback.search.sites import (
     Edit,
     Site,
     Source,
-    names_in,
     sites,
     text,
 )
@@ -24,9 +24,8 @@ Block = tuple[ast.AST, str]  # a node, and its field that holds statements
 
 def is_line(site: Site) -> bool:
     """Whether the site is a statement inside a function."""
-    return isinstance(site.node, ast.stmt) and not isinstance(
-        site.parent, ast.Module | ast.ClassDef
-    )
+    is_top_level = isinstance(site.parent, ast.Module | ast.ClassDef)
+    return isinstance(site.node, ast.stmt) and not is_top_level
 
 
 def _line(source: str) -> ast.stmt:
@@ -114,8 +113,7 @@ def surroundings(site: Site, lines: Sequence[Site]) -> Iterator[Edit]:
             # Of two lines that changed places, the first is where the reading goes wrong.
             cost = 2.5 if there != here else 3 + 0.5 * (position < (site.position or 0))
             yield Edit(cost, "place", node.lineno, [_set(here, rest), moved])
-    variables = site.words.variables(site.scope)
-    for term in variables:
+    for term in site.variables:
         for test in (term.text, f"not {term.text}") if FLAG in term.types else ():
             guarded = ast.If(ast.parse(test, mode="eval").body, [node], [])
             yield site.edit(4 + term.cost, "condition", ast.copy_location(guarded, node))
@@ -136,7 +134,7 @@ def _renamings(site: Site) -> Iterator[Edit]:
 
     for a, b in combinations(used, 2):
         yield renaming(3, {a: b, b: a})
-    for name, term in product(used, site.words.variables(site.scope)):
+    for name, term in product(used, site.variables):
         if sum(each.id == name for each in names) > 1:
             yield renaming(3.5 + term.cost, {name: term.text})
 
@@ -155,7 +153,7 @@ def omissions(site: Site, lines: Sequence[Site]) -> Iterator[Edit]:
     """A simple line is missing after this one."""
     here, position = (site.parent, site.field), (site.position or 0) + 1
     body = _block(here)
-    variables = [each for each in site.words.variables(site.scope) if CALLABLE not in each.types]
+    variables = [each for each in site.variables if CALLABLE not in each.types]
     assigned = names_in(site.words.node, ast.Store)
     added: list[tuple[float, str, str]] = []
     if isinstance(site.parent, ast.FunctionDef) and position == len(body):

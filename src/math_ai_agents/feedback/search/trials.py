@@ -2,12 +2,9 @@
 
 import _thread
 import ast
-import builtins
-import copy
 import gc
 import math
 import signal
-import statistics
 import sys
 import threading
 import time
@@ -133,12 +130,6 @@ class _Alarm:
             self.deadline = math.inf
 
 
-def _function(name: str) -> Any:
-    """A function that an edit calls, whether or not the learner imported it."""
-    homes = (builtins, sys.modules.get("numpy"), math, statistics, copy)
-    return next(getattr(home, name) for home in homes if hasattr(home, name))
-
-
 class _Trials:
     """One task's function, made again with one edit after another."""
 
@@ -153,7 +144,6 @@ class _Trials:
     ) -> None:
         self.search, self.probes, self.alarm = search, probes, alarm
         self.namespace, self.name = namespace, name
-        namespace["_function"] = _function
         self.codes: dict[Statement, Any] = {
             each: each.code
             for each in source
@@ -234,10 +224,9 @@ class _Trials:
             if time.process_time() > end:
                 break
             goal = None
-            with _applied(edit.changes) as valid, suppress(SyntaxError, ValueError, TypeError):
-                if valid:
-                    code = compiled(module, statement.cell)
-                    goal = self._goal_reached(self.codes | {statement: code})
+            with suppress(SyntaxError, ValueError, TypeError), _applied(edit.changes):
+                code = compiled(module, statement.cell)
+                goal = self._goal_reached(self.codes | {statement: code})
                 idle = len(unused(module)) if goal is not None else 0
             if goal is not None:
                 # A repair that leaves a variable idle has only worked round the fault.
@@ -332,17 +321,15 @@ def _best(repairs: Sequence[Repair]) -> list[Repair]:
 
 
 @contextmanager
-def _applied(changes: Sequence[Change]) -> Iterator[bool]:
-    """The tree with the changes made, and whether they could be."""
+def _applied(changes: Sequence[Change]) -> Iterator[None]:
+    """The tree has the changes for as long as this lasts."""
     undo = []
-    with suppress(SyntaxError):
-        for change in changes:
-            value = change.value
-            if isinstance(value, Source):
-                value = ast.parse(value, mode="eval").body
-            undo.append((change, _swap(change, value)))
     try:
-        yield len(undo) == len(changes)
+        for change in changes:
+            new = change.value
+            new = ast.parse(new, mode="eval").body if isinstance(new, Source) else new
+            undo.append((change, _swap(change, new)))
+        yield
     finally:
         for change, old in reversed(undo):
             _swap(change, old)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from math_ai_agents.feedback.exercise import Mistake, Probe, Runaway, Switches, Task
+from math_ai_agents.feedback.exercise import Function, Mistake, Probe, Runaway, Switches
 
 Transition = tuple[int, float, bool]
 Step = Callable[[int, str], Transition]
@@ -122,7 +122,7 @@ def _replay(recording: Sequence[Transition], alpha: float, gamma: float) -> Prob
     """A probe whose `step` plays back the recording, and notes what it was asked."""
     episodes = sum(done for _, _, done in recording)
 
-    def attempt(learner: Callable[..., Any], policy: Any) -> dict[str, Any]:
+    def attempt(learner: Function, policy: Any) -> dict[str, Any]:
         calls: list[str] = []
 
         def step(state: int, action: str) -> Transition:
@@ -136,7 +136,7 @@ def _replay(recording: Sequence[Transition], alpha: float, gamma: float) -> Prob
             values = [values.get(state, 0.0) for state in range(STATES)]
         return {"steps asked for": calls, "values": list(values)}
 
-    def run(learner: Callable[..., Any]) -> dict[str, Any]:
+    def run(learner: Function) -> dict[str, Any]:
         # The contract promises only policy[state]. A learner may take it for a list or a dict,
         # with or without an entry for the goal, so each is offered until one suits.
         for policy in (POLICY, POLICY[:GOAL]):
@@ -214,159 +214,148 @@ def _counts_steps(seen: Sequence[Any]) -> bool:
     return taken == [1, 3]
 
 
-TASK = Task(
-    name="td_prediction",
-    implementation=td_prediction,
-    probes=PROBES,
-    tolerance=1e-4,  # a learner may round the result
-    mistakes=[
-        Mistake(
-            "peeks-at-model",
-            "Your result does not come from the samples. This step samples a different world from "
-            "Asteroid Hop, and your values did not follow it. A model-free learner knows only "
-            "what step tells it: not the rules, the odds or the rewards.",
-            praise="You respect the model-free wall: your values come from the samples alone.",
-            forms=("never-samples", "own-reward"),
-            sign=_ignores_samples,
-            voids_results=True,
+MISTAKES = [
+    Mistake(
+        "peeks-at-model",
+        "Your result does not come from the samples. This step samples a different world from "
+        "Asteroid Hop, and your values did not follow it. A model-free learner knows only what "
+        "step tells it: not the rules, the odds or the rewards.",
+        praise="You respect the model-free wall: your values come from the samples alone.",
+        forms=("never-samples", "own-reward"),
+        sign=_ignores_samples,
+        voids_results=True,
+    ),
+    Mistake(
+        "never-learns",
+        "Your table comes back just as it started: no update reaches it.",
+        forms=("not-stored", "never-plays"),
+    ),
+    Mistake(
+        "terminal-bootstrap",
+        "Nothing follows the step that ends an episode, and its next_state means nothing. Your "
+        "target there still counts on a future, so value leaks in from an episode that is over. In "
+        "Asteroid Hop this hides, because state 10 happens to stay at 0.",
+        praise="You handle the terminal step: nothing is added after an episode has ended.",
+        forms=("next-state", "undiscounted", "new-episode", "same-state"),
+    ),
+    Mistake(
+        "updates-next-state",
+        "A step is evidence about the state that it left. You credit the state where it landed, so "
+        "the values sit one step too late and the start never learns from its own moves.",
+        praise="Each step updates the state that it left.",
+        forms=("itself", "error-of-state", "copied", "not-at-end", "swapped"),
+    ),
+    Mistake(
+        "missing-discount",
+        "The next state's value reaches your target at full strength. A reward one step later "
+        "should be worth less; without that, every state that reaches the goal in the end drifts "
+        "to 1, however far away it is.",
+        praise="You discount the next state's value.",
+    ),
+    Mistake(
+        "steps-not-episodes",
+        "`episodes` counts whole episodes, each from state 0 until step says done. You counted "
+        "steps instead, which in Asteroid Hop is about an eighth of the experience.",
+        praise="You play whole episodes, as many as were asked for.",
+        forms=("restarts", "stops", "always-from-start", "ends-the-episode"),
+        sign=_counts_steps,
+    ),
+    Mistake("one-game-only", "You learn from one episode and stop, however many were asked for."),
+    Mistake(
+        "table-reset",
+        "Each episode starts from an empty table, so only the last one counts. What one episode "
+        "learns must be there for the next to build on.",
+    ),
+    Mistake(
+        "integer-table",
+        "Your values are always whole numbers. Every update loses its fraction, so small updates "
+        "vanish and the values stay at 0.",
+        forms=("truncated", "rounded"),
+    ),
+    Mistake(
+        "skips-last-step",
+        "The reward of the step that ends an episode is never learned from. In Asteroid Hop it is "
+        "the only one that pays, so every value would stay at 0.",
+        forms=("no-update", "target-zero"),
+    ),
+    Mistake(
+        "erases-next-state",
+        "When an episode ends you set its next_state's value to 0. That can be any state, so you "
+        "wipe out what had been learned about it.",
+        forms=("before-update", "after-update"),
+    ),
+    Mistake(
+        "no-bootstrap",
+        "While an episode goes on, your target is the reward alone, so a state never hears about "
+        "what comes after it, and value cannot travel back from the goal.",
+    ),
+    Mistake(
+        "bootstraps-from-itself",
+        "Your target uses the value of the state that you left. What comes later is told by the "
+        "state where you landed.",
+    ),
+    Mistake(
+        "not-an-error",
+        "An update keeps the old value and moves it part of the way to the target. Yours does not "
+        "settle when the value already equals the target.",
+        forms=(
+            "adds-target",
+            "drops-old-value",
+            "unscaled-old-value",
+            "discounted",
+            "discounted-until-the-end",
         ),
-        Mistake(
-            "never-learns",
-            "Your table comes back just as it started: no update reaches it.",
-            forms=("not-stored", "never-plays"),
-        ),
-        Mistake(
-            "terminal-bootstrap",
-            "Nothing follows the step that ends an episode, and its next_state means nothing. Your "
-            "target there still counts on a future, so value leaks in from an episode that is "
-            "over. In Asteroid Hop this hides, because state 10 happens to stay at 0.",
-            praise="You handle the terminal step: nothing is added after an episode has ended.",
-            forms=("next-state", "undiscounted", "new-episode", "same-state"),
-        ),
-        Mistake(
-            "updates-next-state",
-            "A step is evidence about the state that it left. You credit the state where it "
-            "landed, so the values sit one step too late and the start never learns from its own "
-            "moves.",
-            praise="Each step updates the state that it left.",
-            forms=("itself", "error-of-state", "copied", "not-at-end", "swapped"),
-        ),
-        Mistake(
-            "missing-discount",
-            "The next state's value reaches your target at full strength. A reward one step later "
-            "should be worth less; without that, every state that reaches the goal in the end "
-            "drifts to 1, however far away it is.",
-            praise="You discount the next state's value.",
-        ),
-        Mistake(
-            "steps-not-episodes",
-            "`episodes` counts whole episodes, each from state 0 until step says done. You counted "
-            "steps instead, which in Asteroid Hop is about an eighth of the experience.",
-            praise="You play whole episodes, as many as were asked for.",
-            forms=("restarts", "stops", "always-from-start", "ends-the-episode"),
-            sign=_counts_steps,
-        ),
-        Mistake(
-            "one-game-only",
-            "You learn from one episode and stop, however many were asked for.",
-        ),
-        Mistake(
-            "table-reset",
-            "Each episode starts from an empty table, so only the last one counts. What one "
-            "episode learns must be there for the next to build on.",
-        ),
-        Mistake(
-            "integer-table",
-            "Your values are always whole numbers. Every update loses its fraction, so small "
-            "updates vanish and the values stay at 0.",
-            forms=("truncated", "rounded"),
-        ),
-        Mistake(
-            "skips-last-step",
-            "The reward of the step that ends an episode is never learned from. In Asteroid Hop it "
-            "is the only one that pays, so every value would stay at 0.",
-            forms=("no-update", "target-zero"),
-        ),
-        Mistake(
-            "erases-next-state",
-            "When an episode ends you set its next_state's value to 0. That can be any state, so "
-            "you wipe out what had been learned about it.",
-            forms=("before-update", "after-update"),
-        ),
-        Mistake(
-            "no-bootstrap",
-            "While an episode goes on, your target is the reward alone, so a state never hears "
-            "about what comes after it, and value cannot travel back from the goal.",
-        ),
-        Mistake(
-            "bootstraps-from-itself",
-            "Your target uses the value of the state that you left. What comes later is told by "
-            "the state where you landed.",
-        ),
-        Mistake(
-            "not-an-error",
-            "An update keeps the old value and moves it part of the way to the target. Yours does "
-            "not settle when the value already equals the target.",
-            forms=(
-                "adds-target",
-                "drops-old-value",
-                "unscaled-old-value",
-                "discounted",
-                "discounted-until-the-end",
-            ),
-        ),
-        Mistake("update-sign", "Each update moves the value away from its target, so errors grow."),
-        Mistake(
-            "missing-step-size",
-            "A sample replaces the value outright, so only the latest luck is remembered. The "
-            "step size is what averages over many samples, at an episode's last step too.",
-            forms=("always", "at-the-end"),
-        ),
-        Mistake(
-            "discounts-reward",
-            "The reward of this step arrives now, at full worth; only what comes later is "
-            "discounted.",
-            forms=("always", "before-the-end"),
-        ),
-        Mistake(
-            "ignores-done",
-            "Only `done` says that an episode is over. You wait for state 10, but the last "
-            "next_state can be any state, so you played on into the next episode.",
-        ),
-        Mistake(
-            "steps-again",
-            "You call step afresh for each part of its result. Every call is a new move with its "
-            "own luck, so the parts do not belong together.",
-        ),
-        Mistake(
-            "result-order",
-            "step returns next_state, reward, done. You take the reward for `done`, and `done` for "
-            "the reward.",
-        ),
-        Mistake(
-            "never-moves",
-            "You ask for every step from state 0. The next step starts where the last one landed.",
-        ),
-        Mistake(
-            "no-restart",
-            "Every episode starts at state 0. Yours start wherever the last one ended.",
-        ),
-        Mistake(
-            "ignores-policy",
-            "You keep to one action. The values wanted are the policy's, and it chooses afresh in "
-            "every state.",
-        ),
-        Mistake(
-            "nonzero-start",
-            "Your values are not 0 before any reward is paid. Every one starts at 0, the goal's "
-            "too, and afresh on every call.",
-            forms=("goal", "one", "half"),
-            sign=lambda seen: any(_values(seen, UNPAID)) and not _ignores_samples(seen),
-        ),
-        Mistake(
-            "ignores-arguments",
-            "You use the chapter's 0.1 or 0.9 whatever alpha and gamma are passed in.",
-            forms=("gamma", "alpha", "both"),
-        ),
-    ],
-)
+    ),
+    Mistake("update-sign", "Each update moves the value away from its target, so errors grow."),
+    Mistake(
+        "missing-step-size",
+        "A sample replaces the value outright, so only the latest luck is remembered. The step "
+        "size is what averages over many samples, at an episode's last step too.",
+        forms=("always", "at-the-end"),
+    ),
+    Mistake(
+        "discounts-reward",
+        "The reward of this step arrives now, at full worth; only what comes later is discounted.",
+        forms=("always", "before-the-end"),
+    ),
+    Mistake(
+        "ignores-done",
+        "Only `done` says that an episode is over. You wait for state 10, but the last next_state "
+        "can be any state, so you played on into the next episode.",
+    ),
+    Mistake(
+        "steps-again",
+        "You call step afresh for each part of its result. Every call is a new move with its own "
+        "luck, so the parts do not belong together.",
+    ),
+    Mistake(
+        "result-order",
+        "step returns next_state, reward, done. You take the reward for `done`, and `done` for the "
+        "reward.",
+    ),
+    Mistake(
+        "never-moves",
+        "You ask for every step from state 0. The next step starts where the last one landed.",
+    ),
+    Mistake(
+        "no-restart",
+        "Every episode starts at state 0. Yours start wherever the last one ended.",
+    ),
+    Mistake(
+        "ignores-policy",
+        "You keep to one action. The values wanted are the policy's, and it chooses afresh in "
+        "every state.",
+    ),
+    Mistake(
+        "nonzero-start",
+        "Your values are not 0 before any reward is paid. Every one starts at 0, the goal's too, "
+        "and afresh on every call.",
+        forms=("goal", "one", "half"),
+        sign=lambda seen: any(_values(seen, UNPAID)) and not _ignores_samples(seen),
+    ),
+    Mistake(
+        "ignores-arguments",
+        "You use the chapter's 0.1 or 0.9 whatever alpha and gamma are passed in.",
+        forms=("gamma", "alpha", "both"),
+    ),
+]
