@@ -15,7 +15,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
-from math_ai_agents.compiled import compiled, stop_if_interrupted
+from math_ai_agents.compiled import compiled, read_only, stop_if_interrupted
 from math_ai_agents.errors import InputError, check_limit, nearest, shown
 from math_ai_agents.experiments.policy_scores import action_gaps
 from math_ai_agents.experiments.runs import interruptibly, many_runs, stacked
@@ -24,7 +24,6 @@ from math_ai_agents.methods.bandits import arm_gaps, play_bandit
 from math_ai_agents.methods.learned_model import empty_model
 from math_ai_agents.methods.mean_bounds import gaffke_upper
 from math_ai_agents.methods.optimism import BACKUPS, lifelong_q_learning, r_max
-from math_ai_agents.methods.policy_gradient.exact import Model, model_of
 from math_ai_agents.reports.inputs import Inputs, Runs, Seed, Slider, WorldInput, reader
 from math_ai_agents.solver import Solution
 from math_ai_agents.values import Floats, Ints, Label, as_array, as_label, as_number
@@ -248,12 +247,14 @@ def against_totals(ledger: Ledger, most: Floats) -> Ledger:
 
 def best_totals(world: World, marks: Ints) -> Floats:
     """[mark] -> the most reward that any agent can expect by then, undiscounted, with restarts."""
-    return interruptibly(_best_totals, model_of(world), int(marks[-1]))[marks]
+    outcomes = world.first_outcome, world.probability, world.next_state, world.terminated
+    arrays = read_only(world.first_pair, *outcomes, world.expected_reward, world.start)
+    return interruptibly(_best_totals, tuple(arrays), int(marks[-1]))[marks]
 
 
 @compiled
-def _best_totals(model: Model, steps: int) -> Floats:
-    first_pair, first_outcome, probability, next_state, terminated, expected_reward, start = model
+def _best_totals(world: tuple[Any, ...], steps: int) -> Floats:
+    first_pair, first_outcome, probability, next_state, terminated, expected_reward, start = world
     values, later, totals = np.zeros(len(start)), np.zeros(len(start)), np.zeros(steps + 1)
     for left in range(1, steps + 1):
         stop_if_interrupted()

@@ -27,7 +27,6 @@ from math_ai_agents.methods.policy_gradient import (
 )
 from math_ai_agents.methods.policy_gradient.exact import (
     follow,
-    model_of,
     pull,
     settled_critics,
     true_gradient,
@@ -128,7 +127,7 @@ class Study:
         self.gradient = self.truth[1].ravel() if self.truth else self.estimators[0].exact_mean
         terms = np.abs(self.episodes.returns[0]) @ self.policy
         self.rounding = 1e-10 * float(terms * features.sizes.max())
-        self.counts, self.model = thinned(inputs.episodes + 1, CHECKPOINTS), model_of(world)
+        self.counts = thinned(inputs.episodes + 1, CHECKPOINTS)
         curves, policies = stacked(many_runs(self._learn, inputs.runs, inputs.seed))
         self.values, self.cut_chances, diverged = np.moveaxis(curves, -1, 0)
         self.final_policy = policies.mean(axis=0)
@@ -139,8 +138,9 @@ class Study:
     def _agent(self, critic: Floats | None = None) -> Agent:
         """A new agent with the starting policy."""
         w = np.zeros(self.inputs.critic_features.count) if critic is None else critic
-        room = np.zeros(self.inputs.world.n_pairs)
-        return Agent(self.theta.copy(), self.x, w, self.critic_x, room)
+        world = self.inputs.world
+        policy, known = np.zeros(world.n_pairs), np.zeros(world.n_states, bool)
+        return Agent(self.theta.copy(), self.x, w, self.critic_x, policy, known)
 
     def _estimators(self) -> list[Estimator]:
         """Each at the starting policy, on the same episodes, with its critic settled."""
@@ -179,7 +179,7 @@ class Study:
         inputs, sampler, discount = self.inputs, self.sampler, self.inputs.discount
         # Dividing by the longest feature vector makes β a share of the error, whatever the units.
         longest = float(inputs.critic_features.matrix.power(2).sum(axis=1).max())
-        step_sizes, no_history = (inputs.alpha, inputs.beta / longest), np.empty((0, 0))
+        step_sizes = inputs.alpha, inputs.beta / longest
         curves, policies, episode = [], [], room_for(inputs.max_steps)
         for method in METHODS.values():
             agent, sound = self._agent(), True
@@ -188,7 +188,7 @@ class Study:
                 table = agent, sampler, episode
                 sound = sound and improve(method, *table, more, step_sizes, discount, rng)
                 policy = whole_policy(agent, sampler)
-                value, cut, _ = follow(self.model, policy, discount, inputs.max_steps, no_history)
+                value, cut, _ = follow(inputs.world, policy, discount, inputs.max_steps)
                 curve.append((value, cut, not sound))
             curves.append(curve)
             policies.append(policy)

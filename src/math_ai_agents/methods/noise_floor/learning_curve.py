@@ -86,7 +86,13 @@ def exact_curve(
     for index, steps in enumerate(np.diff(within, prepend=0)):
         moments = _advance(moments, steps, _edges(chain), chain.start, alpha)
         total = moments.sum(axis=0)
-        mean[index], square[index] = total[:-1, -1], np.maximum(total.diagonal()[:-1], 0)
+        rest = slice(index, len(within))
+        mean[rest], square[rest] = total[:-1, -1], np.maximum(total.diagonal()[:-1], 0)
+        # Once all the steps that remain could change no more than rounding, the curve is flat.
+        change = np.abs(_advance(moments.copy(), 1, _edges(chain), chain.start, alpha) - moments)
+        size = np.append(np.full(chain.size, np.sqrt(square[index].max())), 1.0)
+        if np.all(change * (within[-1] - within[index]) <= 1e-10 * np.outer(size, size)):
+            break
     return mean, square
 
 

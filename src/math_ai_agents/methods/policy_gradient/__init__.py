@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from math_ai_agents.compiled import compiled, compiled_in_place, compiled_inline
 from math_ai_agents.methods.sparse_rows import Rows, add, dot
-from math_ai_agents.values import Floats, Ints
+from math_ai_agents.values import Bools, Floats, Ints
 from math_ai_agents.worlds.sampler import Sampler, reset, step
 
 REINFORCE, BASELINE, ACTOR_CRITIC = range(3)
@@ -24,6 +24,7 @@ class Agent(NamedTuple):
     w: Floats  # the critic's weights
     critic_x: Rows
     policy: Floats  # [pair] -> its chance, filled in for each state as play reaches it
+    known: Bools  # [state] -> whether that has been done since θ last changed
 
 
 class Episode(NamedTuple):
@@ -71,7 +72,9 @@ def play_episode(
     """Play until the episode ends or there is no more room: (its steps, whether it ended)."""
     state = episode.state[0] = reset(sampler, rng)
     for t in range(len(episode.pair)):
-        softmax_at(agent, sampler, state)
+        if not agent.known[state]:
+            softmax_at(agent, sampler, state)
+            agent.known[state] = True
         pair, draw = np.int64(sampler.first_pair[state]), rng.random()
         while pair < sampler.first_pair[state + 1] - 1 and draw >= agent.policy[pair]:
             pair, draw = pair + 1, draw - agent.policy[pair]
@@ -154,6 +157,8 @@ def improve(
         if not np.abs(episode.advantage[:length]).max() < 1e150:
             return False
         add_gradient(agent.theta, agent, sampler, episode, length, alpha, discount)
+        for state in episode.state[:length]:
+            agent.known[state] = False
         if method != REINFORCE:
             teach_critic(method, agent, episode, length, ended, discount, beta)
     return True

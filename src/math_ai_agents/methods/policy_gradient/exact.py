@@ -6,19 +6,19 @@ place of Q, taken over episodes that are cut after `max_steps` steps.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from math_ai_agents.compiled import compiled, stop_if_interrupted
+from math_ai_agents.compiled import compiled, read_only, stop_if_interrupted
 from math_ai_agents.methods.episode_length import ALMOST_ONE, stopwatch
 from math_ai_agents.methods.evaluation import action_values, policy_chain, policy_values
 from math_ai_agents.methods.evaluation.chains import TooSlowToEnd
 from math_ai_agents.methods.linear_td import solve_nearest
 from math_ai_agents.methods.long_run import expected_visits
 from math_ai_agents.methods.reachability import moves, reachable, spread
-from math_ai_agents.values import Bools, Floats, Ints
+from math_ai_agents.values import Floats
 from math_ai_agents.worlds.features import Features
 from math_ai_agents.worlds.world import World
 
@@ -55,45 +55,36 @@ def true_gradient(
     return float(world.start @ values), pull(world, features, policy, q)
 
 
-class Model(NamedTuple):
-    """A world's arrays, for the compiled loop below."""
-
-    first_pair: Ints
-    first_outcome: Ints
-    probability: Floats
-    next_state: Ints
-    terminated: Bools
-    expected_reward: Floats
-    start: Floats
-
-
-def model_of(world: World) -> Model:
-    return Model._make(np.array(getattr(world, name)) for name in Model._fields)
-
-
-@compiled
 def follow(
-    model: Model, policy: Floats, discount: float, max_steps: int, history: Floats
+    world: World, policy: Floats, discount: float, max_steps: int, history: Floats | None = None
 ) -> tuple[float, float, int]:
     """Push the start distribution forwards: (a cut episode's value, the chance of a cut, steps).
 
-    The first rows of `history`, if it has any, receive the distribution at each step.
+    The first rows of `history` receive the distribution at each step.
     """
-    now, after, value, worth = model.start.copy(), np.empty(len(model.start)), 0.0, 1.0
+    flow = policy[world.outcome_pair] * world.probability * ~world.terminated
+    reward = world.sum_by_state(policy * world.expected_reward)
+    chain = read_only(world.first_outcome[world.first_pair], world.next_state, flow, reward)
+    kept = np.empty((0, 0)) if history is None else history
+    return _follow(tuple(chain), world.start.copy(), discount, max_steps, kept)
+
+
+@compiled
+def _follow(
+    chain: tuple[Any, ...], now: Floats, discount: float, max_steps: int, history: Floats
+) -> tuple[float, float, int]:
+    first, next_state, flow, reward = chain
+    after, value, worth = np.empty(len(now)), 0.0, 1.0
     for t in range(max_steps):
         stop_if_interrupted()
         after[:] = 0.0
         for state, chance in enumerate(now):
             if t < len(history):
                 history[t, state] = chance
-            if chance < 1e-200:  # smaller numbers would only slow the processor down
-                continue
-            for pair in range(model.first_pair[state], model.first_pair[state + 1]):
-                taken = chance * policy[pair]
-                value += worth * taken * model.expected_reward[pair]
-                for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1]):
-                    if not model.terminated[outcome]:
-                        after[model.next_state[outcome]] += taken * model.probability[outcome]
+            if chance > 1e-200:  # smaller numbers would only slow the processor down
+                value += worth * chance * reward[state]
+                for outcome in range(first[state], first[state + 1]):
+                    after[next_state[outcome]] += chance * flow[outcome]
         now, after, worth = after, now, worth * discount
         if now.sum() < NEGLIGIBLE:
             return value, 0.0, t + 1
@@ -117,7 +108,7 @@ def truncated_episodes(
     world: World, policy: Floats, discount: float, max_steps: int
 ) -> TruncatedEpisodes:
     history = np.empty((max_steps, world.n_states))
-    value, cut_chance, steps = follow(model_of(world), policy, discount, max_steps, history)
+    value, cut_chance, steps = follow(world, policy, discount, max_steps, history)
     visits, returns = np.zeros((2, world.n_states)), np.zeros((2, world.n_pairs))
     values = np.zeros(world.n_states)  # of the steps that remain before the cut
     for t in reversed(range(steps)):
