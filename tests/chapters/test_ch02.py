@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from math_ai_agents import InputError, analyze, figure_svg, report_text
+from math_ai_agents import InputError, analyze, report_text
 
 SCRIPT = Path(__file__).parents[2] / "solutions" / "ch02.py"
 
@@ -90,7 +90,7 @@ def test_past_the_limit_many_runs_stand_in():
     assert len(report["quantities"]["noise_over_runs"]) == 3001
 
 
-def test_a_log_by_hand():
+def test_a_log_by_hand(has_figure):
     """α = ½, γ = 0.9: b learns 5; a's cut step aims at 1 + 4.5, then its ended one at 1."""
     steps = [(0, "b", 10, "end", 1, 0), (1, "a", 1, "b", 0, 1), (2, "a", 1, "b", 1, 0)]
     names = ("episode", "state", "reward", "next_state", "terminated", "truncated")
@@ -103,7 +103,7 @@ def test_a_log_by_hand():
         "a": 1.875,
     }
     assert found["true_values"] is None
-    assert "<svg" in figure_svg(report)
+    assert has_figure(report)
 
 
 def test_too_much_work_is_refused_before_it_starts():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from math_ai_agents import InputError, analyze, figure_svg, load_world
+from math_ai_agents import InputError, analyze, load_world
 from math_ai_agents.chapters.ch03_neural_network_by_hand import BELT, BY_HAND
 from math_ai_agents.chapters.ch03_neural_network_by_hand.experiment import groups_of
 
@@ -80,20 +80,27 @@ def test_the_units_of_a_feature_do_not_matter():
 
 
 @pytest.mark.parametrize(
-    ("changes", "words"),
+    ("changes", "expected"),
     [
-        ({"alpha": 10}, "diverged in 4 of 4 runs"),
-        ({"steps": 5_000}, "no test of generalisation"),
-        ({"steps": 1, "runs": 1}, "no recorded step paid"),
-        ({"steps": 1, "withheld": 0}, "10 of the 10 reachable states go unseen"),
-        ({"world": "baird", "discount": 1, "features": "constant"}, "error is 0"),
-        ({"world": "gymnasium:FrozenLake-v1", "withheld": [0], "discount": 0}, "go unseen"),
+        ({"alpha": 10}, {"diverged_runs": 4, "seen.network": None}),
+        ({"steps": 5_000}, {"unseen.count": 0, "unseen.network": None}),
+        ({"steps": 1, "runs": 1}, {"seen.count": 1, "seen.network_lower": None}),
+        ({"steps": 1, "withheld": 0}, {"seen.count": 0, "unseen.count": 10}),
+        ({"world": "baird", "discount": 1, "features": "constant"}, {"seen.network": 0}),
+        ({"world": "gymnasium:FrozenLake-v1", "withheld": [0], "discount": 0}, {"start_value": 0}),
     ],
 )
-def test_odd_inputs_give_true_words_and_a_figure(changes, words):
+def test_odd_inputs(changes, expected, has_figure):
     report = analyze(3, HOP, **changes)
-    assert words in report["interpretation"]
-    assert figure_svg(report)
+    found = report["quantities"]
+    found |= {f"{row['states']}.{key}": row[key] for row in found["errors"] for key in row}
+    assert {name: found[name] for name in expected} == expected
+    assert has_figure(report)
+
+
+def test_a_run_that_tests_nothing_is_said_to():
+    assert "`withheld`" in analyze(3, HOP, steps=5_000)["interpretation"]
+    assert "no recorded step paid" in analyze(3, HOP, steps=1, runs=1)["interpretation"]
 
 
 @pytest.mark.parametrize(

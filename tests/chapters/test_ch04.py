@@ -3,7 +3,7 @@
 import numpy as np
 from pytest import approx
 
-from math_ai_agents import analyze, figure_svg
+from math_ai_agents import analyze
 
 LOOP = [{"state": 0, "action": 0, "next_state": 0, "probability": 1, "reward": 0}]
 
@@ -57,8 +57,8 @@ def test_the_answer_to_question_five():
     assert plan["games_for_target"] == approx(145_000, rel=0.01)
 
 
-def test_a_large_world_gets_the_measurements_alone():
+def test_a_large_world_gets_the_measurements_alone(has_figure):
     report = analyze(4, world={"name": "random-walk", "options": {"states": 900}}, steps=500)
     assert report["quantities"]["alpha_for_target"] is None
     assert "900 states" in report["undetermined"]["alpha_for_target"]
-    assert "<svg" in figure_svg(report)
+    assert has_figure(report)

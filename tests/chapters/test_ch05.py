@@ -42,7 +42,9 @@ def found(**changes):
     return analyze(5, **changes)["quantities"]
 
 
-@pytest.mark.parametrize("method", PUBLISHED)
+@pytest.mark.parametrize(
+    "method", ["n-step", *(pytest.param(m, marks=pytest.mark.slow) for m in list(PUBLISHED)[1:])]
+)
 def test_the_19_state_walk(method):
     lookaheads = list(PUBLISHED[method])
     result = found(method=method, **{"n" if method == "n-step" else "lambdas": lookaheads})

@@ -31,6 +31,7 @@ def test_the_cliff(alpha, sarsa, q_learning):
     assert found["sarsa"]["greedy_value"] < -14
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("learner", "peak", "late"),
     [("q-learning", 0.9386, 0.1233), ("double-q-learning", 0.5047, 0.0672)],

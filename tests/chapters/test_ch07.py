@@ -2,7 +2,7 @@
 
 import pytest
 
-from math_ai_agents import InputError, analyze, figure_svg, report_text
+from math_ai_agents import InputError, analyze
 
 
 def methods(report):
@@ -55,23 +55,35 @@ def test_a_world_with_episodes_is_charged_its_gaps():
 
 
 @pytest.mark.parametrize(
-    ("inputs", "words"),
+    ("inputs", "expected"),
     [
-        ({"arms": [0.4]}, "none has any regret"),
-        ({"arms": [0.3, 0.1 + 0.2]}, "none has any regret"),
-        ({"arms": [1, 0], "steps": 1, "runs": 1}, "In 1 pull"),
+        ({"arms": [0.4]}, {"best_method": None, "least_regret": 0}),
+        ({"arms": [0.3, 0.1 + 0.2]}, {"best_method": None, "gaps": [0, 0]}),
+        ({"arms": [1, 0], "steps": 1, "runs": 1}, {"divergences": [0, None]}),
+        ({"arms": {"$x_$": "51%", "<b>": "1/2"}}, {"arms": ["$x_$", "<b>"], "means": [0.51, 0.5]}),
+        ({"arms": [1e100, -1e100], "noise": 1e-300}, {"lai_robbins_constant": 0}),
+        ({"world": "riverswim", "optimistic_value": 0}, {"optimistic_value": 0}),
+        ({"world": "riverswim", "discount": 0, "steps": 1, "runs": 1}, {"best_total_reward": 0}),
+        ({"world": "gymnasium:Taxi-v4", "runs": 3}, {"optimistic_value": 20}),
+    ],
+)
+def test_edge_cases(inputs, expected, has_figure):
+    report = analyze(7, {"steps": 10} | inputs)
+    assert {name: report["quantities"][name] for name in expected} == expected
+    assert has_figure(report)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "caveat"),
+    [
         ({"arms": [0.6, 0.2], "runs": 1}, "cannot rank"),
-        ({"arms": {"$x_$": "51%", "<b>": "1/2"}, "steps": 10}, "cannot tell"),
-        ({"arms": [1e100, -1e100], "noise": 1e-300, "steps": 10}, "least mean regret"),
+        ({"arms": [0.51, 0.5], "steps": 10}, "cannot tell"),
         ({"world": "riverswim", "optimistic_value": 0, "steps": 50}, "not optimistic"),
-        ({"world": "riverswim", "discount": 0, "steps": 1, "runs": 1}, "In 1 step"),
         ({"world": "gymnasium:Taxi-v4", "runs": 3}, "had not finished"),
     ],
 )
-def test_edge_cases_are_worded_truly(inputs, words):
-    report = analyze(7, inputs)
-    assert words in report_text(report)
-    assert figure_svg(report)
+def test_a_ranking_that_could_mislead_comes_with_its_caveat(inputs, caveat):
+    assert caveat in analyze(7, inputs)["interpretation"]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from math_ai_agents import InputError, World, analyze, figure_svg
+from math_ai_agents import InputError, World, analyze
 from math_ai_agents.chapters.ch09_deadly_triad import EXAMPLE
 from math_ai_agents.core import gather_inputs
 from math_ai_agents.reports.findings import NOT_FINITE
@@ -47,11 +47,11 @@ def test_bairds_counterexample():
         ({"world": "grid-5x5", "policy": "uniform", "discount": 1}, "drifting"),
     ],
 )
-def test_verdicts_around_baird(changes, verdict):
+def test_verdicts_around_baird(changes, verdict, has_figure):
     report = analyze(9, runs=2, **changes)
     assert report["quantities"]["verdict"] == verdict
     assert NOT_FINITE not in report["undetermined"].values()
-    assert figure_svg(report)
+    assert has_figure(report)
 
 
 @pytest.mark.parametrize("ending", [0, 0.1])
@@ -105,11 +105,11 @@ def test_a_series_is_read_by_its_labels():
     assert labelled == found(TWO, weighting=[1, 3], discount=0.9)
 
 
-def test_missing_coverage_is_in_the_verdict():
+def test_missing_coverage_is_in_the_verdict(has_figure):
     report = analyze(9, behaviour=["dashed"] * 7, runs=1)
     assert report["quantities"]["covered"] is False
     assert "state 1, action 'solid'" in report["interpretation"].split("\n\n")[0]
-    assert figure_svg(report)
+    assert has_figure(report)
 
 
 def test_the_worst_of_several_traps_decides():
@@ -130,15 +130,16 @@ def test_the_step_size_limit_is_sharp():
     below, above = (analyze(9, uneven, "changed", alpha=limit * f) for f in (0.99, 1.01))
     assert np.abs(below["quantities"]["expected_weights"]).max() < 20
     assert np.abs(above["quantities"]["expected_weights"]).max() > 1e6
-    assert "Even so" in below["interpretation"] and "too large:" in above["interpretation"]
+    assert learners(below["quantities"])["TD"]["share_blown_up"] > 0  # its noise is not stable
+    assert "α =" in above["interpretation"] and "α =" not in below["interpretation"]
 
 
-def test_overflow_is_a_result():
+def test_overflow_is_a_result(has_figure):
     report = analyze(9, steps=500_000, runs=2)
     assert report["quantities"]["expected_weights"] == [None] * 8
     assert learners(report["quantities"])["TD"]["median_error"] is None
     assert NOT_FINITE not in report["undetermined"].values()
-    assert figure_svg(report)
+    assert has_figure(report)
 
 
 def test_another_world_replaces_bairds_features_but_never_the_readers():

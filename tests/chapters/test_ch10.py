@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 
-from math_ai_agents import InputError, analyze, figure_svg
+from math_ai_agents import InputError, analyze
 from math_ai_agents.reports.findings import NOT_FINITE
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -44,11 +44,11 @@ def test_the_learners_reach_the_peak_unless_the_critic_is_blind():
     assert critic[1] < baseline[0] and baseline[1] < plain[0]
 
 
-def test_a_policy_that_drifts_to_never_ending_is_a_result():
+def test_a_policy_that_drifts_to_never_ending_is_a_result(has_figure):
     report = analyze(10, alpha=100, episodes=100, runs=4, samples=40)
     assert report["quantities"]["learners"][2]["share_stuck"] == 1
     assert report["quantities"]["learners"][2]["median_value"] == pytest.approx(-1_000)
-    assert figure_svg(report)
+    assert has_figure(report)
 
 
 def test_a_cut_before_any_episode_can_end_leaves_no_signal():
@@ -58,24 +58,27 @@ def test_a_cut_before_any_episode_can_end_leaves_no_signal():
 
 
 @pytest.mark.parametrize(
-    ("changes", "words"),
+    ("changes", "expected"),
     [
-        ({"theta": [[0], [5_000]]}, "Uncut episodes have no gradient"),
-        ({"theta": [[0], [30]]}, "Uncut episodes have no gradient"),
-        ({"world": "grid-5x5"}, "Uncut episodes have no gradient"),
-        ({"world": "baird"}, "variances are 0"),
-        ({"world": "random-walk"}, "length 0."),
-        ({"discount": 0}, "length 0."),
-        ({"theta": [[0], [1]]}, "points downhill"),
-        ({"world": "gymnasium:FrozenLake-v1", "features": "one-hot"}, "baseline are unbiased"),
-        ({"world": "gambler", "features": "position", "max_steps": 1}, "is cut at 1 step with"),
+        ({"theta": [[0], [5_000]]}, {"true_gradient": None}),
+        ({"theta": [[0], [30]]}, {"true_gradient": None}),
+        ({"world": "grid-5x5"}, {"true_gradient": None}),
+        ({"world": "baird"}, {"REINFORCE.variance": 0, "baseline.variance": 0}),
+        ({"world": "random-walk"}, {"true_gradient": [[0]], "REINFORCE.cosine": None}),
+        ({"discount": 0}, {"REINFORCE.cosine": None}),
+        ({"theta": [[0], [1]]}, {"actor–critic.cosine": pytest.approx(-1)}),
+        ({"world": "gymnasium:FrozenLake-v1", "features": "one-hot"}, {"baseline.exact_bias": 0}),
+        ({"world": "gambler", "features": "position", "max_steps": 1}, {"cut_chance": 0.98}),
     ],
 )
-def test_odd_inputs_give_true_words_and_a_figure(changes, words):
+def test_odd_inputs(changes, expected, has_figure):
     report = analyze(10, **(QUICK | changes))
-    assert words in report["interpretation"]
+    found = report["quantities"]
+    found |= {f"{row['estimator']}.{key}": row[key] for row in found["estimators"] for key in row}
+    found["cut_chance"] = round(found["cut_chance"], 12)
+    assert {name: found[name] for name in expected} == expected
     assert NOT_FINITE not in report["undetermined"].values()
-    assert figure_svg(report)
+    assert has_figure(report)
 
 
 def test_a_diverging_critic_stops_its_run():

@@ -9,7 +9,7 @@ import json
 import numpy as np
 import pytest
 
-from math_ai_agents import InputError, analyze, figure_svg, report_text, solve
+from math_ai_agents import InputError, analyze, solve
 from math_ai_agents.chapters.ch11_belief_states import experiment as hidden_values
 from math_ai_agents.worlds.hidden import tiger
 
@@ -153,16 +153,22 @@ ONE_STATE = {
 
 
 @pytest.mark.parametrize(
-    ("changes", "words"),
+    ("changes", "expected"),
     [
-        ({"model": ONE_STATE, "history": [["<b>", 0]]}, "needs no memory"),
-        ({"model": tiger() | {"reward": dict.fromkeys(tiger()["actions"], 0)}}, "tie for best"),
-        ({"discount": 0, "horizon": 1, "runs": 1}, "With 1 step to go"),
-        ({"belief": "tiger-left"}, "'open-right'"),
-        ({"tolerance": 0.01}, "may be off by"),
+        ({"model": ONE_STATE, "history": [["<b>", 0]]}, {"memoryless_loss": 0}),
+        (
+            {"model": tiger() | {"reward": dict.fromkeys(tiger()["actions"], 0)}},
+            {"best_actions": tiger()["actions"]},
+        ),
+        ({"discount": 0, "horizon": 1, "runs": 1}, {"value": -1}),
+        ({"belief": "tiger-left"}, {"best_actions": ["open-right"]}),
     ],
 )
-def test_edge_cases_are_worded_truly(changes, words):
+def test_edge_cases(changes, expected, has_figure):
     report = analyze(11, **changes)
-    assert words in report_text(report)
-    assert figure_svg(report)
+    assert {name: report["quantities"][name] for name in expected} == expected
+    assert has_figure(report)
+
+
+def test_a_loose_tolerance_is_said_to_blur_the_differences():
+    assert "may be off by" in analyze(11, tolerance=0.01)["interpretation"]

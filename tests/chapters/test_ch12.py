@@ -26,6 +26,7 @@ def test_the_maze():
     assert typical_length(solution, 10**11) == pytest.approx(868.7254, abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n", "episodes", "tolerance"), [(0, 25, 3), (5, 5, 1), (50, 3, 1)])
 def test_figure_8_2(n, episodes, tolerance):
     """The book's episodes to near-optimal play, read as the first whose mean is under 25 steps."""

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from math_ai_agents import InputError, World, analyze, explore, figure_svg
+from math_ai_agents import InputError, World, analyze, explore
 
 REFERENCE = {  # example, changed, transfer
     "uniform_tv_error": (0.02, 0.02, 0),
@@ -68,12 +68,12 @@ def test_shifting_the_rewards_moves_only_the_classical_bounds(rewards, scale):
 
 def test_discount_zero_and_one():
     assert [found(discount=0)[name] for name in BOUNDS] == pytest.approx([0, 0.2, 0, 0])
-    report = analyze(14, discount=1, horizon=100_000)
+    report = analyze(14, discount=1, horizon=10_000)
     assert report["quantities"]["discounted_infinite_bound"] is None
     assert "discount 1" in report["undetermined"]["discounted_infinite_bound"]
     # In the long run the pump runs 1/3 of the time, and in the model 12/34.
     error = report["quantities"]["max_finite_value_error"]
-    assert error == pytest.approx(100_000 * (12 / 34 - 1 / 3), abs=1)
+    assert error == pytest.approx(10_000 * (12 / 34 - 1 / 3), abs=1)
     assert all(len(series["x"]) <= 300 for panel in report["panels"] for series in panel["series"])
 
 
@@ -162,10 +162,10 @@ def test_the_worst_row_is_named():
         {"model": "gymnasium:Taxi-v4", "epsilon": 0.01},
     ],
 )
-def test_edge_cases_report_and_draw(changes):
+def test_edge_cases_report_and_draw(changes, has_figure):
     report = analyze(14, **changes)
     assert not {"nan", "inf"} & set(report["interpretation"].replace(",", " ").split())
-    assert "<svg" in figure_svg(report)
+    assert has_figure(report)
 
 
 @pytest.mark.parametrize(
@@ -195,6 +195,7 @@ def test_bad_input_is_refused_by_name(changes, message):
         analyze(14, **changes)
 
 
+@pytest.mark.slow
 def test_a_large_sparse_pair_stays_sparse_and_endless_work_is_refused():
     def ring(stays, n=50_000):
         rows = (

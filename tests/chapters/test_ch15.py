@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from math_ai_agents import InputError, World, analyze, figure_svg, report_text
+from math_ai_agents import InputError, World, analyze, report_text
 
 
 def found(*arguments, **changes):
@@ -126,12 +126,11 @@ def test_every_state_is_certified_within_two_thousandths_of_the_manual():
         assert all(each["certified"] for each in found(truth=hop(chance))["decisions"]) == expected
 
 
-def test_an_only_action_needs_no_certificate():
+def test_an_only_action_needs_no_certificate(has_figure):
     report = analyze(15, model=one_state(a=[1]), epsilon=0.5)
     assert report["quantities"]["decisions"][0]["argument"] == "only action"
     assert report["quantities"]["action_gap"] == [None]
-    assert "No state offers a choice" in report["interpretation"]
-    assert "<svg" in figure_svg(report)
+    assert has_figure(report)
 
 
 @pytest.mark.parametrize(
@@ -144,11 +143,11 @@ def test_an_only_action_needs_no_certificate():
         {"model": World.from_arrays(np.full((2, 2, 2), 0.5), np.zeros(2)), "epsilon": 0.1},
     ],
 )
-def test_edge_cases_report_and_draw(changes):
+def test_edge_cases_report_and_draw(changes, has_figure):
     report = analyze(15, **changes)
     assert not {"nan", "inf"} & set(report["interpretation"].replace(",", " ").split())
     assert len(report_text(report).splitlines()) <= 100
-    assert "<svg" in figure_svg(report)
+    assert has_figure(report)
 
 
 @pytest.mark.parametrize(

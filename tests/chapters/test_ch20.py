@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import pytest
 
-from math_ai_agents import InputError, analyze, figure_svg
+from math_ai_agents import InputError, analyze
 from math_ai_agents.shipped import shipped_file
 
 
@@ -114,8 +114,8 @@ def test_the_recording_at_its_largest_n_is_the_judges_favourite():
         {"results": attempts([[1]], [[1]]), "n": 1},
     ],
 )
-def test_the_smallest_inputs_draw(inputs):
-    assert figure_svg(analyze(20, inputs))
+def test_the_smallest_inputs_draw(inputs, has_figure):
+    assert has_figure(analyze(20, inputs))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from math_ai_agents import InputError, analyze, figure_svg
+from math_ai_agents import InputError, analyze
 from math_ai_agents.reports.findings import NOT_FINITE
 
 PLAIN = {"reference": [0.5, 0.3, 0.2], "rewards": [0, 1, 2], "beta": 1}
@@ -62,10 +62,10 @@ def test_an_answer_that_the_reference_never_gives_stays_out():
 
 
 @pytest.mark.parametrize("rewards", [[3], [1, 1], [0, 1e100], [0, 1e-300], list(range(100))])
-def test_odd_rewards_draw(rewards):
+def test_odd_rewards_draw(rewards, has_figure):
     changes = {"reference": [1 / len(rewards)] * len(rewards), "rewards": rewards, "steps": 5}
     assert sum(found(**changes, model_rewards=rewards[::-1])["optimal_policy"]) == pytest.approx(1)
-    assert figure_svg(analyze(21, PLAIN, **changes))
+    assert has_figure(analyze(21, PLAIN, **changes))
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 """Expected values: chapter 1's exact values, a one-step world by hand, and properties."""
 
+import re
+
 import numpy as np
 import pytest
 
-from math_ai_agents import InputError, analyze, figure_svg, solve
+from math_ai_agents import InputError, analyze, solve
 
 BANDIT = [
     {"state": "s", "action": action, "next_state": "s", "probability": 1, "reward": reward}
@@ -62,12 +64,17 @@ def test_the_clip_restrains_small_steps_and_does_not_bound_large_ones():
 
 @pytest.mark.parametrize("world", ["cliff", "gambler", "one-state-loop", "gymnasium:FrozenLake-v1"])
 @pytest.mark.parametrize("discount", [0, 0.99])
-def test_the_bound_holds_for_ppos_step_in_other_worlds(world, discount):
+def test_the_bound_holds_for_ppos_step_in_other_worlds(world, discount, has_figure):
     inputs = {"world": world, "discount": discount, "runs": 2, "episodes": 5, "step_size": 1e6}
     report = analyze(22, inputs)
     run = report["quantities"]
     assert abs(run["true_improvement"] - run["surrogate_improvement"]) <= run["bound"] + 1e-12
-    assert discount or figure_svg(report)
+    assert discount or has_figure(report)
+
+
+@pytest.mark.parametrize("case", ["example", "transfer"])
+def test_the_verdict_has_plain_numerals(case):
+    assert not re.search(r"\de[+-]\d|(?<![\d.,])\d{4}", analyze(22, case=case)["interpretation"])
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from math_ai_agents import InputError, analyze, figure_svg
+from math_ai_agents import InputError, analyze
 
 
 def found(case=None, **changes):
@@ -41,11 +41,11 @@ def test_the_two_estimators_can_go_opposite_ways():
     assert (rloo["pass_1"], grpo["pass_1"]) == pytest.approx((1 / 6, 5 / 6), abs=0.01)
 
 
-def test_prompts_that_are_never_or_always_solved_teach_nothing():
+def test_prompts_that_are_never_or_always_solved_teach_nothing(has_figure):
     report = analyze(23, success=[0, 1], shared=[1, 1])
     assert report["quantities"]["wasted_share"] == 1
     assert {row["pass_1"] for row in report["quantities"]["trained"]} == {0.5}
-    assert figure_svg(report)
+    assert has_figure(report)
 
 
 def test_many_prompts_get_their_weights_without_training():

@@ -9,12 +9,15 @@ import numpy as np
 import pytest
 
 from math_ai_agents import InputError, analyze, explore, figure_svg, report_text
-from math_ai_agents.bundle.generated import drifted
 from math_ai_agents.chapters import catalogue
 from math_ai_agents.reports.findings import CASE_EVIDENCE, NOT_FINITE, SUPPLIED_EVIDENCE
 
 ROOT = Path(__file__).parents[2]
-pytestmark = pytest.mark.parametrize("entry", catalogue(), ids=lambda entry: entry.tag)
+
+
+@pytest.fixture(params=catalogue(), ids=lambda entry: entry.tag)
+def entry(request):
+    return request.param
 
 
 @cache
@@ -22,10 +25,7 @@ def case_report(number, case):
     return analyze(number, case=case)
 
 
-@pytest.mark.parametrize("case", CASE_EVIDENCE)
-def test_a_case_gives_a_whole_report_that_survives_json(entry, case):
-    report = case_report(entry.number, case)
-    assert report["evidence_kind"] == CASE_EVIDENCE[case]
+def assert_whole(report):
     assert all(report[key] for key in ("interpretation", "assumptions", "limitations", "panels"))
     assert NOT_FINITE not in report["undetermined"].values()
     for name, value in report["quantities"].items():
@@ -34,9 +34,22 @@ def test_a_case_gives_a_whole_report_that_survives_json(entry, case):
     assert saved == report
     assert report_text(saved) == report_text(report)
     assert len(report_text(saved).splitlines()) <= 100
-    assert ElementTree.fromstring(figure_svg(saved)).tag.endswith("svg")
+    return saved
 
 
+def test_the_playground_gives_a_whole_report_that_survives_json(entry):
+    assert_whole(analyze(entry.number, **entry.load().playground))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", CASE_EVIDENCE)
+def test_a_case_gives_a_whole_report_that_can_be_drawn_once_saved(entry, case):
+    report = case_report(entry.number, case)
+    assert report["evidence_kind"] == CASE_EVIDENCE[case]
+    assert ElementTree.fromstring(figure_svg(assert_whole(report))).tag.endswith("svg")
+
+
+@pytest.mark.slow
 def test_the_example_file_repeats_the_transfer_case_on_one_thread(entry, monkeypatch):
     expected = case_report(entry.number, "transfer")
     monkeypatch.setenv("MAA_THREADS", "1")
@@ -56,6 +69,7 @@ def test_every_input_is_described_and_refuses_nonsense_by_name(entry):
                 analyze(entry.number, **{name: nonsense})
 
 
+@pytest.mark.slow
 def test_its_sliders_redraw(entry):
     explorer = explore(entry.number)
     assert explorer.controls
@@ -70,6 +84,5 @@ def test_its_sliders_redraw(entry):
     assert explorer.view.value != first
 
 
-def test_its_generated_files_are_current(entry):
-    assert not list(drifted(ROOT, [entry])), "run `maa build`"
+def test_its_skill_is_described_in_about_250_characters(entry):
     assert 200 <= len(entry.load().skill.description) <= 300

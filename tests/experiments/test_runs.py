@@ -10,8 +10,9 @@ from scipy import stats
 
 from math_ai_agents import load_world
 from math_ai_agents.experiments.bands import mean_band, spread_band
-from math_ai_agents.experiments.runs import many_runs, stream
+from math_ai_agents.experiments.runs import interruptibly, many_runs, stream
 from math_ai_agents.experiments.td_runs import ErrorCurve, RecentRecords
+from math_ai_agents.progress import report_progress, showing_progress
 from math_ai_agents.worlds.policies import uniform_policy
 from math_ai_agents.worlds.sampler import make_sampler, play
 
@@ -51,6 +52,14 @@ def test_ctrl_c_stops_endless_compiled_play_and_leaves_the_library_usable():
         many_runs(endless, 1, seed=0)
     assert not finished.is_set()
     assert len(next(play(sampler, policy, stream(0), steps=5)).state) == 5
+
+
+def test_a_lone_job_reports_its_own_progress_and_many_report_their_count(capsys):
+    with showing_progress(every=0):
+        interruptibly(report_progress, "halfway")
+        many_runs(lambda rng: report_progress("unheard"), 3, seed=0)
+    heard = capsys.readouterr().err
+    assert "halfway" in heard and "3 of 3" in heard and "unheard" not in heard
 
 
 def test_bands():

@@ -5,8 +5,10 @@ import pytest
 from scipy.optimize import linprog
 from scipy.sparse import csc_array, issparse
 
+from math_ai_agents import World
 from math_ai_agents.methods.envelope import best_gain, envelope_history, envelopes
-from math_ai_agents.methods.model_error import ModelError, Rows, measured_error
+from math_ai_agents.methods.model_error import ModelError, Rows, error_around, measured_error
+from math_ai_agents.methods.ranking import Adversary, dynamics, most_expected
 
 
 def linear_program(row, values, distance):
@@ -55,6 +57,25 @@ def test_the_recursion_is_the_definition_with_a_linear_program_at_every_step():
                 edges[sign] = np.clip(model_r + sign * move, *limits) + 0.8 * np.array(later)
             assert found.model + found.above == pytest.approx(edges[1], abs=1e-7)
             assert found.model - found.below == pytest.approx(edges[-1], abs=1e-7)
+
+
+def test_a_small_model_gives_the_same_digits_without_compiling():
+    rng = np.random.default_rng(0)
+    error = measured_error(*(Rows(sparse_rows(rng, 6, 6), rng.random(6)) for _ in range(2)))
+    values = rng.normal(size=6)
+    assert best_gain(error, calls=1)(values).tolist() == best_gain(error)(values).tolist()
+
+
+@pytest.mark.parametrize("epsilon", [0.01, 0.4])  # below every chance, and above some
+def test_the_best_mean_of_each_pair_solves_the_linear_program(epsilon):
+    rng = np.random.default_rng(0)
+    rows = rng.permuted(np.tile([0, 0, 0.2, 0.3, 0.5], (10, 1)), axis=1)
+    world = World.from_arrays(rows.reshape(5, 2, 5), np.zeros(5))
+    error, values = error_around(world, epsilon), rng.normal(size=6)  # the last is the ending
+    adversary = Adversary(error.distance, *error.reward_moves())
+    found = most_expected(dynamics(world, error.model, 1.0), adversary, values)
+    best = [linear_program(np.append(row, 0), values, epsilon) for row in rows]
+    assert found == pytest.approx(best)
 
 
 def test_stopping_at_a_fixed_point_changes_no_digit():

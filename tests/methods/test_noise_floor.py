@@ -68,6 +68,7 @@ def test_the_floor_solves_the_equations_written_out_in_full(ending):
         np.testing.assert_allclose(floor.noise, noise, rtol=1e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_the_floor_agrees_with_a_long_simulation(seed):
     task, alpha = random_task(seed, ending=0.25 * (seed % 4 > 0))
@@ -120,6 +121,18 @@ def test_the_exact_curve_agrees_with_many_short_runs():
     exact = exact_curve(task.chain, alpha, 2 - task.true_values, np.array([12]))
     for samples, (expected,) in zip((found, found**2), exact, strict=True):
         assert np.all(np.abs(samples.mean(0) - expected) < 5 * samples.std(0) / np.sqrt(4000))
+
+
+@pytest.mark.parametrize("alpha", [1e-13, 0.003, 0.5])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_curve_that_stops_once_settled_ends_where_one_long_stride_does(seed, alpha):
+    task, steps = random_task(seed)[0], np.unique(np.geomspace(1, 20_000, 40).astype(int))
+    for start in (0, 2):
+        first_error = np.full(task.chain.size, float(start))
+        whole = exact_curve(task.chain, alpha, first_error, steps[-1:])[1][0]
+        assert exact_curve(task.chain, alpha, first_error, steps)[1][-1] == pytest.approx(
+            whole, rel=1e-8, abs=1e-8 * whole.max()
+        )
 
 
 def test_the_plan_for_one_coin_matches_the_closed_form():

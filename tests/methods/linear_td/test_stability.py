@@ -73,6 +73,7 @@ def test_the_verdict_agrees_with_exact_arithmetic(spread):
     assert tally["unstable"] > 30 and tally["stable"] > 30 and tally["undecided"] <= 3
 
 
+@pytest.mark.slow
 def test_borderline_verdicts_agree_with_running_the_update():
     """At discount 1, with small whole numbers, zero eigenvalues of every kind are common."""
     rng, tally = np.random.default_rng(0), Counter()
