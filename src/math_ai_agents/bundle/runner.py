@@ -113,12 +113,15 @@ def run_all(
     pool = ThreadPoolExecutor(jobs)
     try:
         waiting = {pool.submit(attempt, f): f.path for f in sorted(files, key=_longest_first)}
+        quiet = 0
         while waiting:
-            done, _ = wait(waiting, _QUIET_SECONDS, FIRST_COMPLETED)
+            # A second at a time, since on Windows Ctrl-C does not end a wait.
+            done, _ = wait(waiting, 1, FIRST_COMPLETED)
+            quiet = 0 if done else quiet + 1
             for future in done:
                 outcomes[waiting.pop(future)] = future.result()
                 announce(future.result())
-            if not done:
+            if quiet and quiet % _QUIET_SECONDS == 0:
                 running = (path.name for future, path in waiting.items() if future.running())
                 report_progress(f"running {', '.join(running)}")
     finally:  # After Ctrl-C too, the kernels are gone before this returns.

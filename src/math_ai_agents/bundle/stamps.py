@@ -37,7 +37,7 @@ from math_ai_agents.shipped import PACKAGE
 HASHES = ("source_sha256", "library_sha256", "data_sha256", "outputs_sha256")
 _PACKAGES = ("ipykernel", "maa-lab", "matplotlib", "nbclient", "numba", "numpy", "scipy")
 _TAG = re.compile(r"</?[a-zA-Z][^<>\n]*>")
-_DEFINITION = re.compile(r"(?:def|class)\s+(\w+)")
+_DEFINITION = re.compile(r"\b(?:def|class)\s+(\w+)")
 # In Python's source: a string, to keep; or a comment or a blank line, with the space before it.
 _STRING_OR_ASIDE = re.compile(
     r"""(("{3}|'{3}|"|')(?:\\.|[^\\])*?\2)|\s*#[^\n]*|\s+(?=\n)""", re.DOTALL
