@@ -21,7 +21,6 @@ from math_ai_agents.values import Floats, Ints
 from math_ai_agents.worlds.building import from_columns, from_outcomes
 from math_ai_agents.worlds.experience import Experience
 from math_ai_agents.worlds.logs import Log
-from math_ai_agents.worlds.logs.log import Chunk
 from math_ai_agents.worlds.policies import read_policy
 from math_ai_agents.worlds.sampler import joined, make_sampler, play
 
@@ -84,11 +83,12 @@ def noisy(make: Maker, size: float) -> Maker:
 
 def with_noise(log: Log, size: float, rng: Generator) -> Log:
     """Each reward moved by a uniform number within ± `size`, which leaves every value as it was."""
-    noisy = [
-        batch | {"reward": batch["reward"] + rng.uniform(-size, size, len(batch["reward"]))}
-        for batch in log.batches
-    ]
-    return replace(log, batches=noisy)
+    reward = log.steps["reward"] + rng.uniform(-size, size, log.n_steps)
+    return replace(log, steps=log.steps | {"reward": reward})
+
+
+def without_probabilities(log: Log) -> Log:
+    return replace(log, steps={k: v for k, v in log.steps.items() if k != "action_probability"})
 
 
 def pulls(action: Ints, reward: Floats, probability: Floats, task: Ints | None = None) -> Log:
@@ -103,14 +103,15 @@ def tickets(count: int, lean: float, **options: Any) -> Maker:
 
 
 def unexplained(make: Maker) -> Maker:
-    return lambda rng: replace(make(rng), has_action_probability=False)
+    return lambda rng: without_probabilities(make(rng))
 
 
 def delayed(make: Maker) -> Maker:
     """The reward comes a step after the choice, from a state that only names the action."""
 
     def log(rng: Generator) -> Log:
-        ((steps, probability, *_),) = make(rng).chunks()
+        made = make(rng)
+        steps, probability = joined(made.experience()), made.steps["action_probability"]
         zero, waiting = 0 * steps.action, 2 + steps.action
         first = zero, steps.action, zero, waiting, zero, zero, probability
         second = waiting, zero, steps.reward, zero + 1, zero + 1, zero, zero + 1
@@ -182,11 +183,13 @@ def hidden_outage(steps: int) -> Maker:
     return lambda rng: blurred(make(rng), {"outage": "error"})
 
 
-def shifted(make: Maker, shift: Callable[[Chunk], Floats]) -> Maker:
+def shifted(make: Maker, shift: Callable[[Ints], Floats]) -> Maker:
+    """Noisy rewards, moved by a function of the column of actions."""
+
     def log(rng: Generator) -> Log:
         plain = with_noise(make(rng), 0.5, rng)
-        (batch,), (chunk,) = plain.batches, plain.chunks()
-        return replace(plain, batches=[batch | {"reward": batch["reward"] + shift(chunk)}])
+        reward = plain.steps["reward"] + shift(plain.steps["action"])
+        return replace(plain, steps=plain.steps | {"reward": reward})
 
     return log
 

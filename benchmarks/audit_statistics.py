@@ -182,12 +182,12 @@ def alarms(logs: int) -> Iterator[str]:
         ("JUMP falls to 0.4 in the last tenth, 10,000 steps", drifting(10_000, 0.4, 0.1), 0),
         (
             "rewards ± 0.5, 0.1 more after a JUMP",
-            shifted(hop, lambda c: 0.1 * np.roll(c.experience.action, 1)),
+            shifted(hop, lambda actions: 0.1 * np.roll(actions, 1)),
             0,
         ),
         (
             "rewards ± 0.5, creeping up by 0.2",
-            shifted(hop, lambda c: np.linspace(0, 0.2, len(c.row))),
+            shifted(hop, lambda actions: np.linspace(0, 0.2, len(actions))),
             0,
         ),
         ("90% routed by difficulty, 200 tickets", tickets(200, 0.9), 0),

@@ -1,8 +1,8 @@
 from .chapters.ch08_off_policy_evaluation.evaluation import (
-    evaluate_off_policy as evaluate_off_policy,
-)
-from .chapters.ch08_off_policy_evaluation.log_value import (
     OffPolicyEvaluation as OffPolicyEvaluation,
+)
+from .chapters.ch08_off_policy_evaluation.evaluation import (
+    evaluate_off_policy as evaluate_off_policy,
 )
 from .chapters.ch14_transition_model_bound.bound import ModelErrorBound as ModelErrorBound
 from .chapters.ch14_transition_model_bound.bound import model_error_bound as model_error_bound

@@ -1,7 +1,6 @@
 """Chapter 8 as its users call it. Expected values are hand calculations or exact values."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -94,14 +93,12 @@ def test_intervals_from_logs_cover_the_exact_value():
 
 
 @pytest.mark.parametrize("horizon", [None, 4])
-def test_chunks_do_not_show(horizon):
+def test_chunks_do_not_show(horizon, monkeypatch):
     log = load_log({"simulate": "asteroid-hop", "steps": 600})
-    (batch,) = log.batches
-    pieces = [{name: c[at : at + 7] for name, c in batch.items()} for at in range(0, 600, 7)]
     policy = [{"JUMP": 0.6, "THRUST": 0.4}] * 10
-    whole, cut = (
-        on_log(each, policy, horizon=horizon) for each in (log, replace(log, batches=pieces))
-    )
+    whole = on_log(log, policy, horizon=horizon)
+    monkeypatch.setattr("math_ai_agents.worlds.logs.log.CHUNK_STEPS", 7)
+    cut = on_log(log, policy, horizon=horizon)
     for name, row in rows(whole).items():
         assert rows(cut)[name] == pytest.approx(row)
 

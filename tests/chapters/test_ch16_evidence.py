@@ -18,11 +18,11 @@ from benchmarks.audit_logs import (
     pulls,
     thompson,
     tickets,
+    without_probabilities,
 )
 from math_ai_agents import analyze
 from math_ai_agents.experiments.audit import audit_log
 from math_ai_agents.experiments.audit_trials import ticket_log
-from math_ai_agents.methods.logs import counting
 
 SUCCESS = {"discount": 1, "return_range": [0, 1]}
 
@@ -53,7 +53,7 @@ def world_of(*outcomes):
 
 
 ROUTED = ticket_log(np.random.default_rng(0), 4_000)
-UNEXPLAINED = replace(ROUTED, has_action_probability=False)
+UNEXPLAINED = without_probabilities(ROUTED)
 
 
 @pytest.mark.parametrize("inputs", [{}, {"unconfounded": True}, {"memory": 1}, {"chapter": 13}])
@@ -76,7 +76,7 @@ def test_nothing_is_recommended_after_a_failed_check():
 
 def test_confounding_that_shows_a_step_later_is_found_wherever_the_log_is_cut(monkeypatch):
     log, expected = delayed(lambda rng: ROUTED)(None), found_in(ROUTED)["reweighted"]
-    monkeypatch.setattr(counting, "PIECE_STEPS", 333)
+    monkeypatch.setattr("math_ai_agents.worlds.logs.log.CHUNK_STEPS", 333)
     found = found_in(log, discount=0.5)
     assert failed(found) == {"propensity"}
     assert [2 * each["estimate"] for each in found["reweighted"]] == pytest.approx(
@@ -109,7 +109,7 @@ def test_a_confounded_log_does_not_prove_a_right_simulator_wrong(log):
 def test_a_randomised_log_is_certified_at_the_widths_of_a_declared_one():
     log = at_random(HOP, 30_000)(np.random.default_rng(0))
     found = found_in(log, discount=0.9)
-    declared = found_in(replace(log, has_action_probability=False), discount=0.9, unconfounded=True)
+    declared = found_in(without_probabilities(log), discount=0.9, unconfounded=True)
     assert claims(found) and found["checks"]["propensity"]["status"] == "passed"
     assert all(found[name] == declared[name] for name in ("start_value", "decisions", "losses"))
 

@@ -62,7 +62,7 @@ def test_a_jackpot_that_is_often_unseen_is_never_ruled_out():
     audits = [
         audit_log(at_random(JACKPOT, 1_000, rng), 0.9, 0.95, None, (0, 1000)) for rng in streams(40)
     ]
-    assert sum(each.counts.logged_rewards[1] < 1000 for each in audits) > 15
+    assert sum(each.log.reward_range[1] < 1000 for each in audits) > 15
     assert all(score(each, JACKPOT) == (True, 0, 0) for each in audits)
 
 
@@ -166,7 +166,7 @@ def test_rewards_that_depend_on_the_past_or_drift_are_found(check, shift):
     log = with_noise(at_random(HOP, 10_000, rng), 0.5, rng)
     steps = joined(log.experience())
     moved = steps._replace(reward=steps.reward + shift(steps))
-    assert check in failed(replace(log, batches=[moved._asdict()]))
+    assert check in failed(replace(log, steps=moved._asdict()))
 
 
 def test_a_time_limit_logged_as_an_ending_is_found():

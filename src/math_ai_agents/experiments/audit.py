@@ -47,10 +47,9 @@ from math_ai_agents.worlds.world import World
 class AuditedLog:
     """Each part is worked out when it is first asked for. Make one with `audit_log`."""
 
-    log: Log  # with memory in its states
     plain: Ints  # [state] -> the logged state that it ends in
     plain_names: list[Label]  # [state] -> its name without the memory
-    counts: Counts
+    counts: Counts  # of the log with memory in its states
     discount: float
     confidence: float
     declared: bool  # whether `limits` come from the user, or only from the logged rewards
@@ -60,6 +59,10 @@ class AuditedLog:
     simulated: bool = False  # played from a World, where a failed check could only be a false alarm
 
     @property
+    def log(self) -> Log:
+        return self.counts.log
+
+    @property
     def risk(self) -> float:
         return 1 - self.confidence
 
@@ -67,13 +70,13 @@ class AuditedLog:
     def propensities(self) -> Propensities | None:
         if self.simulated or not self.log.has_action_probability:
             return None
-        return count_propensities(self.log, self.counts)
+        return count_propensities(self.counts)
 
     @cached_property
     def task_imbalance(self) -> Floats:
-        if self.counts.repeats is None:
+        if self.log.repeats is None:
             return np.zeros(self.counts.seen.n_pairs)
-        return task_imbalance(self.log, self.counts)
+        return task_imbalance(self.counts)
 
     @cached_property
     def plausible(self) -> PlausibleWorlds:
@@ -98,7 +101,7 @@ class AuditedLog:
     @cached_property
     def contexts(self) -> ContextCounts:
         cuts = self.propensities.cuts if self.propensities else None
-        return count_contexts(self.log, self.counts, cuts)
+        return count_contexts(self.counts, cuts)
 
     @cached_property
     def checks(self) -> dict[str, Check]:
@@ -106,9 +109,9 @@ class AuditedLog:
         if self.simulated:
             return {}
         checks = {name: run_check(self.contexts, each) for name, each in views.items()}
-        if self.log.interleaved and self.counts.repeats is None and checks["stationary"].passed:
+        if self.log.interleaved and self.log.repeats is None and checks["stationary"].passed:
             # Episodes that ran side by side all met a change at once, which their order hides.
-            in_time = count_contexts(self.log, self.counts, by_row=True)
+            in_time = count_contexts(self.counts, by_row=True)
             if not (again := run_check(in_time, views["stationary"])).passed:
                 checks["stationary"] = again
         if self.propensities:
@@ -193,7 +196,7 @@ class AuditedLog:
         """What planning on this log earns, unless that is not clearly more than the agent does."""
         if not (self.passed and self.has_choices):
             return None
-        found = self.planner.held_out(halves(self.log, self.counts))
+        found = self.planner.held_out(halves(self.counts))
         if found is None or self.loss.any():
             return found
         gain = self.counts.seen.start @ (found.values - self.as_logged.values)
@@ -247,7 +250,7 @@ class AuditedLog:
         """
         if self.propensities is None or self.checks["propensity"].passed:
             return None
-        found = reweighted(self.log, self.counts, self.discount, self.as_logged.values)
+        found = reweighted(self.counts, self.discount, self.as_logged.values)
         state, unsound = self.counts.seen.pair_state, self.propensities.unrepresented > 0
         unsound[list(self.checks["propensity"].miscounted)] = True
         for column in (found.estimate, found.standard_error):
@@ -257,9 +260,7 @@ class AuditedLog:
     @cached_property
     def earned(self) -> LoggedReturn:
         returns = self.limits.returns if self.limits else None
-        whole = self.log.whole
-        log, counts = (whole, count_log(whole)) if whole else (self.log, self.counts)
-        return logged_return(log, counts, self.discount, returns, self.risk)
+        return logged_return(self.log.whole or self.log, self.discount, returns, self.risk)
 
     @cached_property
     def earned_estimate(self) -> float:
@@ -291,18 +292,17 @@ def audit_log(
 ) -> AuditedLog:
     """Count a log, and refuse a declared range that it contradicts."""
     widened, plain = with_memory(log, memory)
-    counts = count_log(widened)
-    whole, paid = (log.whole, count_log(log.whole)) if log.whole else (log, counts)
+    counts, whole = count_log(widened), log.whole or log
     if reward_range is not None:
-        check_rewards(whole, paid, reward_range)
+        check_rewards(whole, reward_range)
     if return_range is not None:
         check_returns(whole, discount, return_range)
     limits = implied_limits(discount, reward_range, return_range)
     declared, rewards = limits is not None, limits.rewards if limits else reward_range
-    limits = limits or implied_limits(discount, paid.logged_rewards, None)
+    limits = limits or implied_limits(discount, whole.reward_range, None)
     names = [log.states[state] for state in plain.tolist()]
     known = declared, limits, rewards, unconfounded or log.played
-    return AuditedLog(widened, plain, names, counts, discount, confidence, *known)
+    return AuditedLog(plain, names, counts, discount, confidence, *known)
 
 
 @dataclass(frozen=True, eq=False)
@@ -322,7 +322,7 @@ def audit_simulator(audited: AuditedLog, model: World) -> AuditedSimulator:
     """Its policy is safe if it is proved best wherever it goes, and unsafe if proved worse."""
     seen, limits = audited.counts.seen, audited.limits
     matched = match(seen, audited.plain_names, model)
-    least, most = audited.counts.logged_rewards
+    least, most = audited.log.reward_range
     rewards = audited.rewards or (min(least, model.reward.min()), max(most, model.reward.max()))
     try:
         solution = solved(model, audited.discount)
@@ -351,7 +351,7 @@ def audit_simulator(audited: AuditedLog, model: World) -> AuditedSimulator:
             safe = bool((audited.certified[taken] | unrivalled).all()) or None
     comparison = compare(audited.plausible, matched, rewards)
     # Shares and means speak of a pair only if its tries were a fair sample of it.
-    fair = audited.passed and audited.identified and audited.counts.repeats is None
+    fair = audited.passed and audited.identified and audited.log.repeats is None
     wrong = comparison.wrong_outcomes | comparison.wrong_reward & (audited.rewards is not None)
     proved = comparison.impossible | wrong & fair
     return AuditedSimulator(matched, comparison, proved, promised, estimate, bounds, safe)

@@ -11,6 +11,7 @@ from math_ai_agents.compiled import compiled
 from math_ai_agents.values import Floats, Label
 from math_ai_agents.worlds.experience import Experience
 from math_ai_agents.worlds.logs import Log
+from math_ai_agents.worlds.logs.log import STEP_TYPES
 from math_ai_agents.worlds.sampler import Sampler, make_sampler, reset, step
 from math_ai_agents.worlds.world import World
 
@@ -51,8 +52,7 @@ def learning_log(
     world: World, steps: int, rng: Generator, exploration: float = 0.1, max_steps: int = 200
 ) -> Log:
     """The log of a Q-learner, whose counts depend on its luck. It drops what disappoints it."""
-    kinds = (np.int32, np.int32, np.float64, np.int32, np.bool_, np.bool_)
-    out = Experience._make(np.empty(steps, kind) for kind in kinds)
+    out = Experience._make(np.empty(steps, kind) for kind in STEP_TYPES)
     probability = np.empty(steps)
     _q_learning(make_sampler(world), rng, float(exploration), max_steps, out, probability)
     return Log.from_experience(world.states, world.actions, out, probability, played=True)
@@ -63,20 +63,15 @@ def blurred(log: Log, seen_as: Mapping[Label, Label]) -> Log:
     names = [seen_as.get(name, name) for name in log.states]
     kept = list(dict.fromkeys(names))
     position = np.array([kept.index(name) for name in names], np.int32)
-    batches = [
-        batch | {name: position[batch[name]] for name in ("state", "next_state")}
-        for batch in log.batches
-    ]
-    return replace(log, states=kept, batches=batches, path=None, played=False)
+    renamed = {name: position[log.steps[name]] for name in ("state", "next_state")}
+    return replace(log, states=kept, steps=log.steps | renamed, path=None, played=False)
 
 
 def one_after_another(*logs: Log) -> Log:
     """Logs with the same states and actions, as one."""
-    steps = [chunk for log in logs for chunk in log.experience()]
-    chances = [chunk.action_probability for log in logs for chunk in log.chunks()]
-    probability = None if any(each is None for each in chances) else np.hstack(chances)  # type: ignore[arg-type]
-    played = all(log.played for log in logs)
-    return Log.from_experience(logs[0].states, logs[0].actions, steps, probability, played=played)
+    shared = set.intersection(*(set(log.steps) for log in logs)) - {"task", "row"}
+    steps = {name: np.concatenate([log.steps[name] for log in logs]) for name in shared}
+    return Log(logs[0].states, logs[0].actions, steps, played=all(log.played for log in logs))
 
 
 def ticket_log(

@@ -12,12 +12,11 @@ import numpy as np
 
 from math_ai_agents.compiled import compiled
 from math_ai_agents.errors import InputError
-from math_ai_agents.methods.logs.counting import Counts, Sample, estimated_world, pieces
+from math_ai_agents.methods.logs.counting import Counts, Sample, estimated_world
 from math_ai_agents.methods.logs.decisions import best_pairs, occupancy
 from math_ai_agents.methods.logs.ranges import Limits
 from math_ai_agents.solver import Solution, solve
-from math_ai_agents.values import Floats, Ints
-from math_ai_agents.worlds.logs import Log
+from math_ai_agents.values import Bools, Floats, Ints
 from math_ai_agents.worlds.world import World
 
 NEARLY_ONE = 0.999
@@ -31,24 +30,28 @@ def solved(world: World, discount: float) -> Solution:
 
 
 @compiled
-def _tally_half(unit: Ints, outcome: Ints, reward: Floats, table: Floats) -> None:
-    """A hash of k parts units 2k and 2k + 1, so no rhythm in the log can bias the halves."""
-    for step in range(len(unit)):
-        mixed = np.uint64(unit[step] >> 1) * np.uint64(0x9E3779B97F4A7C15)
+def _tally_halves(task: Ints, opens: Bools, outcome: Ints, reward: Floats, table: Floats) -> None:
+    """A unit is a task, or with none a stretch of steps from one that `opens` it.
+
+    A hash of k parts units 2k and 2k + 1, so no rhythm in the log can bias the halves.
+    """
+    unit = -1
+    for step in range(len(outcome)):
+        unit = task[step] if len(task) else unit + opens[step]
+        mixed = np.uint64(unit >> 1) * np.uint64(0x9E3779B97F4A7C15)
         mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-        picked = np.int64(mixed >> np.uint64(63)) ^ (unit[step] & 1)
+        picked = np.int64(mixed >> np.uint64(63)) ^ (unit & 1)
         table[np.uint64(outcome[step]), picked, 0] += 1
         table[np.uint64(outcome[step]), picked, 1] += reward[step]
 
 
-def halves(log: Log, counts: Counts) -> list[Sample]:
+def halves(counts: Counts) -> list[Sample]:
     """The log in two parts. A task that is repeated stays whole, and so does an episode."""
-    table = np.zeros((len(counts.count), 2, 2))
-    for piece, outcome in zip(pieces(log), counts.outcomes(), strict=True):
-        unit = piece.episode if log.n_episodes >= FEWEST_EPISODES else piece.step
-        if piece.task is not None and counts.repeats is not None and len(counts.repeats) > 1:
-            unit = piece.task.astype(np.int64)
-        _tally_half(unit, outcome, piece.reward, table)
+    log, table = counts.log, np.zeros((len(counts.count), 2, 2))
+    by_task = log.repeats is not None and len(log.repeats) > 1
+    task = log.steps["task"] if by_task else np.empty(0, np.int32)
+    opens = log.first | (log.n_episodes < FEWEST_EPISODES)
+    _tally_halves(task, opens, counts.outcome, log.steps["reward"], table)
     return [Sample(count, paid / np.maximum(count, 1)) for count, paid in table.transpose(1, 2, 0)]
 
 

@@ -51,7 +51,7 @@ def test_counts_and_reward_moments(log):
 
 @pytest.mark.parametrize("memory", [1, 3])
 def test_memory_holds_the_episodes_last_steps(log, memory, monkeypatch):
-    monkeypatch.setattr(counting, "PIECE_STEPS", 7)
+    monkeypatch.setattr("math_ai_agents.worlds.logs.log.CHUNK_STEPS", 7)
     expected, past = [], []
     for state, action, _, _, ended, cut in zip(*joined(log.experience()), strict=True):
         expected.append(" ".join([*past[-memory:], str(state)]))
@@ -67,7 +67,7 @@ def test_memory_holds_the_episodes_last_steps(log, memory, monkeypatch):
 def test_each_step_is_counted_under_its_period_and_its_step_number():
     log = learning_log(load_world("asteroid-hop"), 100_000, np.random.default_rng(0), 0.5, 12)
     audited, steps, expected, age = audit_log(log, 0.9), joined(log.experience()), Counter(), 0
-    symbols = audited.contexts.lookups.symbol[np.concatenate(list(audited.counts.outcomes()))]
+    symbols = audited.contexts.lookups.symbol[audited.counts.outcome]
     for step, symbol in enumerate(symbols):
         if symbol >= 0:
             expected[symbol, PERIOD + 16 * step // log.n_steps] += 1
@@ -93,6 +93,6 @@ def test_nothing_depends_on_where_the_chunks_are_cut(log, monkeypatch):
         return audited.contexts.cells, ends
 
     cells, ends = results()
-    monkeypatch.setattr(counting, "PIECE_STEPS", 7)
+    monkeypatch.setattr("math_ai_agents.worlds.logs.log.CHUNK_STEPS", 7)
     assert (results()[0] == cells).all()
     assert results()[1] == pytest.approx(ends)

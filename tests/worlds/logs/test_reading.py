@@ -172,7 +172,7 @@ def test_a_step_with_both_flags_is_terminated():
         (CLEAN.replace("end,true", "end,false", 1), "count as truncated: 1 of 2"),
         (SAME["other columns"], "not read: 'note'"),
         (SAME["aliases"], "'done' is read as 'terminated'"),
-        (CLEAN.replace("stay", "GO"), "actions 'go', 'GO' look alike"),
+        (CLEAN.replace("stay", "G").replace("go", "g"), "'g', 'G'"),
     ],
 )
 def test_what_was_assumed_is_noted(text, note, saved):
@@ -325,3 +325,13 @@ def test_a_column_s_own_name_wins_over_an_alias(tmp_path):
     (steps,) = log.experience()
     assert steps.truncated[0] and not steps.terminated[0]
     assert "Columns that were not read: 't', 'done'." in log.notes
+
+
+def test_a_name_in_two_cases_is_refused_until_its_column_is_named(saved):
+    path = saved(CLEAN.replace("stay", "Go"))
+    with pytest.raises(InputError, match=r"'Go'.*action=action"):
+        load_log(path)
+    assert load_log(path, {"action": "action"}).actions == ("go", "Go")
+    ends = {"state": "s", "next_state": "s", "probability": 1, "reward": 0, "terminated": True}
+    world = {"transitions": [ends | {"action": name} for name in ("go", "Go")]}
+    assert set(load_log({"simulate": world, "steps": 50}).actions) == {"go", "Go"}

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from math_ai_agents.chapters.ch08_off_policy_evaluation import wording
-from math_ai_agents.chapters.ch08_off_policy_evaluation.evaluation import evaluated
+from math_ai_agents.chapters.ch08_off_policy_evaluation.evaluation import (
+    OffPolicyEvaluation,
+    evaluated,
+)
 from math_ai_agents.chapters.ch08_off_policy_evaluation.inputs import (
     MAX_LOG_STEPS,
     OffPolicyInputs,
     policies,
-)
-from math_ai_agents.chapters.ch08_off_policy_evaluation.log_value import (
-    OffPolicyEvaluation,
 )
 from math_ai_agents.errors import InputError, check_limit, shown
 from math_ai_agents.experiments.limits import check_reward_scale
@@ -167,7 +167,7 @@ def _on_a_log(found: OffPolicyEvaluation) -> Findings:
 
 def evaluate(inputs: OffPolicyInputs) -> Findings:
     if inputs.log is not None:
-        return _on_a_log(evaluated(inputs))
+        return _on_a_log(evaluated(inputs, inputs.log))
     assert inputs.world is not None
     return _in_a_world(inputs, inputs.world)
 

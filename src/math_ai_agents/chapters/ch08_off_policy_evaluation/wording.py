@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtr
 
-from math_ai_agents.chapters.ch08_off_policy_evaluation.log_value import OffPolicyEvaluation
+from math_ai_agents.chapters.ch08_off_policy_evaluation.evaluation import OffPolicyEvaluation
 from math_ai_agents.experiments.bands import spread_band
 from math_ai_agents.experiments.off_policy import (
     ESTIMATORS,

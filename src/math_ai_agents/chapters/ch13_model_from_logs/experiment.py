@@ -31,15 +31,9 @@ def played(world: World, sampler: Sampler, policy: Floats, steps: int, rng: Gene
 
 def first_steps(log: Log, steps: int) -> Log:
     """The log as it stood after so many steps."""
-    batches, left = [], steps
-    for batch in log.batches:
-        batches.append({name: column[:left] for name, column in batch.items()})
-        if (left := left - len(batch["state"])) <= 0:
-            break
-    last = batches[-1]
-    last["truncated"] = np.append(last["truncated"][:-1], not last["terminated"][-1])
-    episodes = sum(int((each["terminated"] | each["truncated"]).sum()) for each in batches)
-    return replace(log, batches=batches, n_steps=min(steps, log.n_steps), n_episodes=episodes)
+    kept = {name: column[:steps] for name, column in log.steps.items()}
+    kept["truncated"] = np.append(kept["truncated"][:-1], not kept["terminated"][-1])
+    return replace(log, steps=kept)
 
 
 def sizes_up_to(steps: int, count: int) -> Ints:
@@ -55,7 +49,7 @@ def weissman_radii(counts: Counts, risk: float) -> Floats:
 
 def weissman_bound(counts: Counts, discount: float, risk: float) -> float:
     """The simulation lemma's bound, with half the largest of those radii as its ε."""
-    least, most = counts.logged_rewards
+    least, most = counts.log.reward_range
     epsilon = min(1.0, weissman_radii(counts, risk).max() / 2)
     return discount * epsilon * (max(most, 0) - min(least, 0)) / (1 - discount) ** 2
 
@@ -70,8 +64,8 @@ def bounds_by_size(audited: AuditedLog, sizes: Ints) -> Floats:
     for size in sizes:
         counts, ends = audited.counts, audited.bounds.start
         if size < audited.log.n_steps:
-            counts = count_log(log := first_steps(audited.log, size))
-            plausible = replace(audited, log=log, counts=counts).plausible
+            counts = count_log(first_steps(audited.log, size))
+            plausible = replace(audited, counts=counts).plausible
             ends = plausible.bounds(discount, audited.limits).start
         classical = weissman_bound(counts, discount, audited.risk) if discount < 1 else np.nan
         found.append((*ends, classical))

@@ -29,7 +29,7 @@ def _context_text(audited: AuditedLog, state: int, columns: tuple[int, int]) -> 
         return f"when its logged probability is {'low' if lower else 'high'}"
     if first >= contexts.PERIOD:
         ends = [(edge - contexts.PERIOD) / contexts.PERIODS for edge in columns]
-        whole = "the log" if audited.counts.repeats is None else "each task's episodes"
+        whole = "the log" if audited.log.repeats is None else "each task's episodes"
         return f"from {ends[0]:.0%} to {ends[1]:.0%} of the way through {whole}"
     if first >= contexts.STEP_NUMBER:
         band = first - contexts.STEP_NUMBER

@@ -274,7 +274,7 @@ def assumptions(audited: AuditedLog) -> list[str]:
     ]
     if audited.unconfounded and not audited.log.played:
         found.append("As declared, the agent chose by nothing that affects outcomes but the state.")
-    if audited.counts.repeats is not None:
+    if audited.log.repeats is not None:
         found.append(
             "The tasks are independent draws. The interval for the agent's return is for new "
             "tasks, and has a risk of its own."

@@ -12,12 +12,12 @@ import numpy as np
 
 from math_ai_agents.errors import InputError, listed, nearest, shown
 from math_ai_agents.methods.importance import Steps
-from math_ai_agents.methods.logs.numbering import Numbering, packed
+from math_ai_agents.methods.logs.counting import Counts
 from math_ai_agents.methods.overlap import largest_weight, reached
 from math_ai_agents.progress import report_progress
 from math_ai_agents.values import ROW_TOLERANCE, Floats, Ints, NameIndex, as_label, is_integer_label
 from math_ai_agents.worlds.building import from_columns, from_outcomes
-from math_ai_agents.worlds.logs import Log
+from math_ai_agents.worlds.logs.log import slices
 from math_ai_agents.worlds.pairs import check_size
 from math_ai_agents.worlds.policies import read_policy
 from math_ai_agents.worlds.world import World
@@ -86,48 +86,41 @@ def written_policy(seen: World, spec: Any, where: str) -> NamedPolicy:
 
 @dataclass(frozen=True)
 class Replay:
-    """A log with its two policies. `seen` holds the pairs and the moves that occur in it."""
+    """A counted log with its two policies. One without probabilities has a `behaviour`."""
 
-    log: Log
-    seen: World
+    counts: Counts
     target: NamedPolicy
     behaviour: NamedPolicy | None
 
-    def _chunks(self) -> Iterator[tuple[Any, Ints, Floats]]:
-        """Each chunk, with each step's pair and the probability that it was given."""
-        pairs, done = Numbering(), 0
-        pairs(packed(self.seen.pair_state, self.seen.pair_action))
+    @property
+    def seen(self) -> World:
+        return self.counts.seen
+
+    def _parts(self) -> Iterator[tuple[slice, Ints, Floats]]:
+        """Some whole episodes at a time, with each step's pair and the chance that it was given."""
+        log, start = self.counts.log, 0
         declared = None if self.behaviour is None else self.behaviour.on(self.seen)
-        for chunk in self.log.chunks():
-            pair = pairs(packed(chunk.experience.state, chunk.experience.action))
-            chance = chunk.action_probability if declared is None else declared[pair]
-            assert chance is not None, "a log without probabilities comes with a behaviour"
-            yield chunk, pair, chance
-            done += len(pair)
-            report_progress(f"{done:,} of {self.log.n_steps:,} steps weighed")
+        for chunk in slices(log.n_steps):
+            if chunk.stop > start:
+                part = slice(start, chunk.stop + int(log.last[chunk.stop - 1 :].argmax()))
+                pair, start = self.counts.pairs(part), part.stop
+                chance = (
+                    log.steps["action_probability"][part] if declared is None else declared[pair]
+                )
+                yield part, pair, chance
+                report_progress(f"{part.stop:,} of {log.n_steps:,} steps weighed")
 
     def steps(self, horizon: int | None) -> Iterator[Steps]:
         """The log in batches of whole episodes, each cut at the horizon."""
-        target, waiting = self.target.on(self.seen), list[Steps]()
-        for (steps, _, episode, _, task), pair, chance in self._chunks():
+        log, target, episode = self.counts.log, self.target.on(self.seen), np.array([-1])
+        for part, pair, chance in self._parts():
+            own = {name: column[part] for name, column in log.steps.items()}
+            episode = episode[-1] + np.cumsum(log.first[part])
+            unit = own.get("task", episode).astype(np.int64, copy=False)
             with np.errstate(divide="ignore"):
                 ratio = np.log(target[pair]) - np.log(chance)
-            unit = episode if task is None else task.astype(np.int64)
-            columns = (
-                episode,
-                unit,
-                steps.state,
-                pair,
-                steps.reward,
-                steps.next_state,
-                steps.terminated,
-            )
-            ends = np.flatnonzero(steps.terminated | steps.truncated)
-            cut = ends[-1] + 1 if len(ends) else len(pair)
-            waiting.append(Steps._make(column[:cut] for column in (*columns, ratio)))
-            if len(ends):
-                yield _within(Steps._make(map(np.concatenate, zip(*waiting, strict=True))), horizon)
-                waiting = [Steps._make(column[cut:] for column in (*columns, ratio))]
+            outcome = own["reward"], own["next_state"], own["terminated"]
+            yield _within(Steps(episode, unit, own["state"], pair, *outcome, ratio), horizon)
 
     def check_overlap(self, horizon: int | None, assumed: bool) -> tuple[list[str], float]:
         """Refuse unless overlap is shown, declared or `assumed`.
@@ -150,7 +143,7 @@ class Replay:
         unlogged = np.isin(menu.pair_state, state[acting]) & (self.target.chances > 0)
         unlogged[logged[logged >= 0]] = False
         home = NameIndex(seen.states).positions(menu.states)[menu.pair_state]
-        cap = largest_weight(seen, target / least, horizon, self.log.n_episodes + 1)
+        cap = largest_weight(seen, target / least, horizon, self.counts.log.n_episodes + 1)
         if self.behaviour is not None:
             self._refuse(unlogged & (self.behaviour.on(menu) == 0), home, "`behaviour` forbids it.")
             return [], np.inf if unlogged.any() else cap
@@ -173,18 +166,19 @@ class Replay:
     def _logged_chances(self, target: Floats) -> tuple[Floats, Floats]:
         """[pair] -> its least and greatest probability. `target` is NaN where it never acts."""
         least, most = np.ones(len(target)), np.zeros(len(target))
-        for chunk, pair, chance in self._chunks():
-            logged = chance if chunk.action_probability is None else chunk.action_probability
+        log = self.counts.log
+        for part, pair, chance in self._parts():
+            logged = log.steps["action_probability"][part] if log.has_action_probability else chance
             if (wrong := (chance == 0) | (np.abs(chance - logged) > ROUNDING)).any():
                 at = int(wrong.argmax())
                 raise InputError(
                     f"behaviour: it gives {self.seen.describe_pair(pair[at])} probability "
-                    f"{chance[at]:.4g}, but the log, on {self.log.place(int(chunk.row[at]))}, "
+                    f"{chance[at]:.4g}, but the log, on {log.place_of(part.start + at)}, "
                     f"takes it{f' with probability {logged[at]:.4g}' if logged[at] else ''}."
                 )
             if (forced := (chance == 1) & (target[pair] < 1 - 1e-12)).any():
                 at = int(forced.argmax())
-                self._refuse_forced(int(pair[at]), self.log.place(int(chunk.row[at])))
+                self._refuse_forced(int(pair[at]), log.place_of(part.start + at))
             np.minimum.at(least, pair, chance)
             np.maximum.at(most, pair, chance)
         return least, most

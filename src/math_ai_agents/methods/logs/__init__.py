@@ -1,6 +1,6 @@
 """What a log proves. `docs/auditing.md` derives each guarantee.
 
 A *pair* is a logged state–action pair. Its *outcomes* are the distinct (next state, terminated)
-that followed it. Every pass over a log goes a piece at a time, in memory that grows with the number
-of outcomes and not with the number of steps.
+that followed it. A pass over a log goes straight through its columns, which may be larger than
+memory. Beside the outcomes, it keeps a few bytes for each step and a few numbers for each episode.
 """

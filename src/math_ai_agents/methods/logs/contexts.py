@@ -5,17 +5,17 @@ outcome's reward, or the start state. Its *symbols* are that distribution's cate
 counted under its symbol once for each kind of context.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from math_ai_agents.compiled import compiled
-from math_ai_agents.methods.logs.counting import Counts, Piece, pieces
+from math_ai_agents.methods.logs.counting import Counts, task_runs
 from math_ai_agents.methods.logs.ranges import ROUNDING
 from math_ai_agents.values import Bools, Floats, Ints
 from math_ai_agents.worlds.logs import Log
+from math_ai_agents.worlds.logs.log import slices
 
 # The first column of each kind of context.
 PREVIOUS_STEP, PREVIOUS_REWARD, STEP_NUMBER, PERIOD = 0, 16, 19, 31
@@ -125,22 +125,22 @@ def _tally(
     carry[:] = arrival, surprise, age, age_band, unlikely
 
 
-def _periods(log: Log, counts: Counts, by_row: bool) -> Iterator[tuple[Piece, Ints]]:
-    """Each piece, and [step] -> the sixteenth of the log, or of its task's episodes, it lies in."""
-    for piece in pieces(log):
-        if piece.task is None or piece.run is None or counts.repeats is None:
-            place = piece.row if by_row and piece.row is not None else piece.step
-            yield piece, place * PERIODS // log.n_steps
-            continue
+def _periods(log: Log, by_row: bool) -> Ints:
+    """[step] -> the sixteenth of the log, or of its task's episodes, that it lies in."""
+    if log.repeats is not None:
+        task, run = task_runs(log)
         # An offset spreads even a task of two episodes evenly over the periods.
-        place = piece.run + piece.episode * GOLDEN % 1
-        yield piece, (place * PERIODS / counts.repeats[piece.task]).astype(np.int64)
+        periods = (run + np.arange(len(run)) * GOLDEN % 1) * PERIODS / log.repeats[task]
+        return np.repeat(periods.astype(np.uint8), np.diff(np.flatnonzero(log.last), prepend=-1))
+    edges = np.ceil(np.linspace(0, log.n_steps, PERIODS + 1)).astype(np.int64)
+    periods = np.repeat(np.arange(PERIODS, dtype=np.uint8), np.diff(edges))
+    return periods.take(log.steps["row"], mode="clip") if by_row else periods
 
 
 def count_contexts(
-    log: Log, counts: Counts, cuts: Floats | None = None, by_row: bool = False
+    counts: Counts, cuts: Floats | None = None, by_row: bool = False
 ) -> ContextCounts:
-    """A second pass over the log that `counts` came from. `cuts` are those of `Propensities`.
+    """A second pass over the log. `cuts` are those of `Propensities`.
 
     Time runs from episode to episode or, with `by_row`, down the rows of an interleaved source.
     Where tasks are repeated it runs within each task, so that their order does not matter.
@@ -164,10 +164,10 @@ def count_contexts(
     )
     cells, carry = np.zeros((first[-1] + 1, COLUMNS), np.int32), np.zeros(5, np.int64)
     units = np.zeros(cells.shape, np.uint8)
-    steps_of = zip(_periods(log, counts, by_row), counts.outcomes(), strict=True)
-    for (piece, periods), outcome in steps_of if first[-1] else ():
-        probability = piece.action_probability if len(cuts) else np.empty(0)
-        steps = outcome, piece.state, piece.reward, piece.opening, periods, probability
-        _tally(*steps, lookups, carry, cells, units)
+    log, periods = counts.log, _periods(counts.log, by_row)
+    columns = counts.outcome, log.steps["state"], log.steps["reward"], log.first, periods
+    probability = log.steps["action_probability"] if len(cuts) else np.empty(0)
+    for part in slices(log.n_steps) if first[-1] else ():
+        _tally(*(each[part] for each in (*columns, probability)), lookups, carry, cells, units)
     cells = np.add(cells[:-1], units[:-1], order="F")  # the checks add up whole columns
     return ContextCounts(lookups, first, np.arange(len(sizes)) >= plain, cells)

@@ -13,9 +13,8 @@ from math_ai_agents.errors import check_limit
 from math_ai_agents.methods.logs.numbering import Numbering, packed, unpacked
 from math_ai_agents.progress import report_progress
 from math_ai_agents.values import Bools, Floats, Ints, Label
-from math_ai_agents.worlds.experience import Experience
 from math_ai_agents.worlds.logs import Log
-from math_ai_agents.worlds.logs.store import Store
+from math_ai_agents.worlds.logs.log import slices
 from math_ai_agents.worlds.pairs import Pairs
 from math_ai_agents.worlds.world import World
 
@@ -23,70 +22,21 @@ MAX_STEPS = 2_000_000_000
 MAX_OUTCOMES = 5_000_000
 MAX_REWARD = 1e100  # its square must be finite
 _COARSER = "Use coarser states, or less memory: an audit needs states that come round again."
-PIECE_STEPS = 1 << 16  # few enough for a piece and its keys to stay in the processor's cache
-
-
-@dataclass(frozen=True, eq=False)
-class Piece:
-    """A few consecutive steps of a log."""
-
-    steps_before: int
-    episodes_before: int  # those that have ended
-    opening: Bools  # [step] -> whether it is the first of its episode
-    state: Ints
-    action: Ints
-    reward: Floats
-    next_state: Ints
-    terminated: Bools
-    truncated: Bools
-    action_probability: Floats | None
-    task: Ints | None
-    run: Ints | None  # [step] -> how many episodes of its task came before its own
-    row: Ints | None  # in the source, if its episodes were interleaved
-
-    @property
-    def step(self) -> Ints:
-        """[step] -> its number in the log."""
-        return np.arange(self.steps_before, self.steps_before + len(self.state))
-
-    @property
-    def episode(self) -> Ints:
-        """[step] -> the number of its episode."""
-        return np.cumsum(self.opening) + (self.episodes_before - int(self.opening[0]))
 
 
 @compiled
-def _runs(task: Ints, opening: Bools, begun: Ints) -> Ints:
-    runs = np.empty(len(task), np.int64)
-    for step in range(len(task)):
-        begun[task[step]] += opening[step]
-        runs[step] = begun[task[step]] - 1
-    return runs
+def _earlier(task: Ints, seen: Ints) -> Ints:
+    earlier = np.empty(len(task), np.int32)
+    for episode in range(len(task)):
+        earlier[episode] = seen[task[episode]]
+        seen[task[episode]] += 1
+    return earlier
 
 
-def pieces(log: Log) -> Iterator[Piece]:
-    """A log's steps, a few at a time."""
-    present = dict.fromkeys(Experience._fields, True) | {
-        "action_probability": log.has_action_probability,
-        "task": log.tasks is not None,
-        "row": log.interleaved,
-    }
-    steps, episodes, ended, begun = 0, 0, True, np.zeros(len(log.tasks or ()), np.int64)
-    for batch in log.batches:
-        for first in range(0, len(batch["state"]), PIECE_STEPS):
-            cut = slice(first, first + PIECE_STEPS)
-            columns: Any = {
-                name: batch[name][cut] if has else None for name, has in present.items()
-            }
-            last = columns["terminated"] | columns["truncated"]
-            opening = np.append(ended, last[:-1])
-            run = _runs(columns["task"], opening, begun) if log.tasks else None
-            yield Piece(steps, episodes, opening, run=run, **columns)
-            steps, episodes, ended = (
-                steps + len(last),
-                episodes + int(np.count_nonzero(last)),
-                last[-1],
-            )
+def task_runs(log: Log) -> tuple[Ints, Ints]:
+    """[episode] -> its task, and how many episodes of that task came before it."""
+    task = log.steps["task"][log.last]
+    return task, _earlier(task, np.zeros(task.max() + 1, np.int32))
 
 
 class Sample(NamedTuple):
@@ -98,21 +48,20 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """All that the intervals need from a log. They do not depend on the order of its steps.
+    """A log, counted. The counts do not depend on the order of its steps.
 
     `seen` holds the logged shares and mean rewards. Unlike any other world, it may enter a state
     that has no action without ending the episode: the log stopped there.
     """
 
+    log: Log
     seen: World
+    outcome: Ints  # [step]
     count: Ints  # [outcome]
     reward_variance: Floats
     least_reward: Floats
     most_reward: Floats
     starts: Ints  # [state] -> the episodes that began there
-    repeats: Ints | None  # [task] -> its episodes; None unless some task has several
-    numbered: Store  # for each of the log's pieces, [step] -> its outcome's number
-    position: Ints  # [an outcome's number] -> its place in these arrays
 
     @cached_property
     def visits(self) -> Ints:
@@ -136,10 +85,6 @@ class Counts:
         return [self.seen.states[state] for state in np.flatnonzero(self.unexplored).tolist()]
 
     @property
-    def logged_rewards(self) -> tuple[float, float]:
-        return float(self.least_reward.min()), float(self.most_reward.max())
-
-    @property
     def sample(self) -> Sample:
         return Sample(self.count.astype(float), self.seen.reward)
 
@@ -150,14 +95,9 @@ class Counts:
         actions = map(seen.actions.__getitem__, seen.pair_action[pairs].tolist())
         return zip(states, actions, *(column[pairs].tolist() for column in columns), strict=True)
 
-    def pairs(self) -> Iterator[Ints]:
-        """For each of the log's pieces, [step] -> its (state, action) pair."""
-        pair = self.seen.outcome_pair[self.position]
-        return (pair.take(piece["outcome"]) for piece in self.numbered)
-
-    def outcomes(self) -> Iterator[Ints]:
-        """For each of the log's pieces, [step] -> the place of its outcome."""
-        return (self.position.take(piece["outcome"]) for piece in self.numbered)
+    def pairs(self, steps: slice) -> Ints:
+        """[one of these steps] -> its (state, action) pair."""
+        return self.seen.outcome_pair.take(self.outcome[steps])
 
 
 @compiled
@@ -177,21 +117,18 @@ def _tally(outcome: Ints, reward: Floats, table: Floats) -> None:
 def count_log(log: Log) -> Counts:
     """Count each outcome of each pair, with the mean, variance and range of its rewards."""
     check_limit("log: steps", log.n_steps, MAX_STEPS)
-    pairs, outcomes, numbered, table = Numbering(), Numbering(), Store(), np.zeros((0, 6))
-    starts, repeats = (np.zeros(len(names or ()), np.int64) for names in (log.states, log.tasks))
-    for steps in pieces(log):
+    pairs, outcomes, table = Numbering(), Numbering(), np.zeros((0, 6))
+    outcome = np.empty(log.n_steps, np.int32)
+    for part, steps in zip(slices(log.n_steps), log.experience(), strict=True):
         pair = pairs(packed(steps.state, steps.action))
-        outcome = outcomes(packed(pair, 2 * steps.next_state + steps.terminated))
-        numbered.append({"outcome": outcome})
+        outcome[part] = outcomes(packed(pair, 2 * steps.next_state + steps.terminated))
         found = len(outcomes.keys)
         check_limit("log: distinct (state, action, next state)", found, MAX_OUTCOMES, _COARSER)
         if found > len(table):
             table = np.pad(table, ((0, found * 3 // 2 - len(table)), (0, 0)))
-        _tally(outcome, steps.reward, table)
-        np.add.at(starts, steps.state[steps.opening], 1)
-        if steps.task is not None:
-            np.add.at(repeats, steps.task[steps.opening], 1)
-        report_progress(f"{steps.steps_before + len(pair):,} of {log.n_steps:,} steps counted")
+        _tally(outcome[part], steps.reward, table)
+        report_progress(f"{part.stop:,} of {log.n_steps:,} steps counted")
+    starts = np.bincount(log.steps["state"][log.first], minlength=len(log.states))
     pair, arrival = unpacked(outcomes.keys)
     pair_key = pairs.keys[pair]
     order = np.lexsort((arrival, pair_key))
@@ -214,10 +151,9 @@ def count_log(log: Log) -> Counts:
     )
     variance = np.maximum(squares / count - (total / count) ** 2, 0)
     position = np.argsort(order).astype(np.int32)
-    repeated = repeats if (repeats > 1).any() else None
-    return Counts(
-        seen, count.astype(np.int64), variance, least, most, starts, repeated, numbered, position
-    )
+    for part in slices(log.n_steps):
+        outcome[part] = position.take(outcome[part])
+    return Counts(log, seen, outcome, count.astype(np.int64), variance, least, most, starts)
 
 
 def estimated_world(

@@ -8,28 +8,27 @@ errors from luck, so the set has to hold it.
 
 import numpy as np
 
-from math_ai_agents.methods.logs.counting import Counts, pieces
+from math_ai_agents.methods.logs.counting import Counts
 from math_ai_agents.methods.logs.propensity import STANDARD_ERRORS
 from math_ai_agents.values import Floats
-from math_ai_agents.worlds.logs import Log
+from math_ai_agents.worlds.logs.log import slices
 
 MAX_CELLS = 10_000_000  # pairs times groups of tasks
 MAX_INHERITED, MAX_WORK = 200, 30_000_000  # steps of an episode, and those times the outcomes
 
 
-def task_imbalance(log: Log, counts: Counts) -> Floats:
+def task_imbalance(counts: Counts) -> Floats:
     """[pair] -> its tries times Σ (a task's share of them − its share of the state's visits)².
 
     It is below 1 on average if each action is drawn afresh, and grows with the repeats if a task
     keeps to one action. Where there are too many tasks to count apart they are pooled, which leaves
     the sum as it is on average.
     """
-    seen = counts.seen
+    log, seen = counts.log, counts.seen
     groups = min(len(log.tasks or ()), max(MAX_CELLS // seen.n_pairs, 4))
     tries = np.zeros((seen.n_pairs, groups), np.int32)
-    for piece, pair in zip(pieces(log), counts.pairs(), strict=True):
-        assert piece.task is not None
-        np.add.at(tries, (pair, piece.task % groups), 1)
+    for part in slices(log.n_steps):
+        np.add.at(tries, (counts.pairs(part), log.steps["task"][part] % groups), 1)
     first = seen.first_pair[:-1][~seen.terminal]
     overall = np.add.reduceat(tries, first) / counts.state_visits[~seen.terminal, None]
     gaps = tries / counts.visits[:, None]

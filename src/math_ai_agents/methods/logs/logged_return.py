@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from math_ai_agents.compiled import compiled
-from math_ai_agents.methods.logs.counting import Counts, pieces
+from math_ai_agents.methods.logs.counting import task_runs
 from math_ai_agents.methods.logs.plausible import two_points
 from math_ai_agents.methods.logs.ranges import Range
 from math_ai_agents.methods.mean_bounds import gaffke_lower, gaffke_upper
@@ -24,26 +24,7 @@ RISK_SHARE = 0.05  # of the audit's risk; an interval for new tasks has the whol
 SHIFTS = 2.0 ** np.arange(-4, 12)  # how far below the floor each ν lies, in spans of the range
 
 
-@dataclass
-class Moments:
-    """A running count, mean, sum of squared deviations and minimum."""
-
-    count: int = 0
-    mean: float = 0.0
-    deviations: float = 0.0
-    least: float = np.inf
-
-    def add(self, sample: Floats) -> None:
-        mean, total = sample.mean(), self.count + len(sample)
-        shift = mean - self.mean
-        self.deviations += ((sample - mean) ** 2).sum() + shift**2 * self.count * len(
-            sample
-        ) / total
-        self.mean += shift * len(sample) / total
-        self.count, self.least = total, min(self.least, sample.min())
-
-
-def lowest_average(sample: Moments, floor: float, span: float, risk: float) -> float:
+def lowest_average(sample: Floats, floor: float, span: float, risk: float) -> float:
     """A lower bound, valid at every length, on the average of the conditional means μ_i.
 
     For a fixed ν below the floor, Π (G_i − ν) / (μ_i − ν) is a martingale, and Π (μ_i − ν) is at
@@ -51,13 +32,13 @@ def lowest_average(sample: Moments, floor: float, span: float, risk: float) -> f
     """
     if span == 0:
         return floor
-    moments = sample.mean, sample.deviations / sample.count, sample.least
+    moments = sample.mean(), sample.var(), sample.min()
     share, least, other = two_points(*map(np.asarray, moments))
     shift = span * SHIFTS
     logs = share * np.log1p((least - floor) / shift) + (1 - share) * np.log1p(
         (other - floor) / shift
     )
-    radius = np.log(len(SHIFTS) / risk) / sample.count
+    radius = np.log(len(SHIFTS) / risk) / len(sample)
     return floor + max(0.0, float((shift * np.expm1(logs - radius)).max()))
 
 
@@ -72,78 +53,65 @@ class LoggedReturn:
 
 @compiled
 def _episodes(
-    reward: Floats, terminated: Bools, truncated: Bools, discount: float, carry: Floats
-) -> tuple[Floats, Floats]:
-    """For each episode that stops here: what it collected, and the weight of its missing tail."""
-    collected, tail = np.empty(len(reward)), np.empty(len(reward))
-    total, weight, found = carry[0], carry[1], 0
+    reward: Floats, last: Bools, discount: float, collected: Floats, left: Floats
+) -> None:
+    """For each episode: what it collected, and the discount that was left at its end."""
+    total, weight, episode = 0.0, 1.0, 0
     for step in range(len(reward)):
         total += weight * reward[step]
         weight = weight * discount if weight > 1e-200 else 0.0  # subnormal numbers are slow
-        if terminated[step] or truncated[step]:
-            collected[found], tail[found] = total, 0.0 if terminated[step] else weight
-            total, weight, found = 0.0, 1.0, found + 1
-    carry[0], carry[1] = total, weight
-    return collected[:found], tail[:found]
+        if last[step]:
+            collected[episode], left[episode] = total, weight
+            total, weight, episode = 0.0, 1.0, episode + 1
 
 
-def logged_return(
-    log: Log, counts: Counts, discount: float, returns: Range | None, risk: float
-) -> LoggedReturn:
+def logged_return(log: Log, discount: float, returns: Range | None, risk: float) -> LoggedReturn:
     """What the agent earns. Without a return range there is no interval.
 
     Rerunning a task until it goes well flatters its mean, but not the runs that every task had.
     So where tasks have unequal runs the interval also holds that of those first runs, and they
     alone are used if they rule out the mean of all.
     """
-    found, repeats = _mean_return(log, counts.repeats, discount, returns, risk), counts.repeats
-    if repeats is None or repeats.min() == repeats.max():
-        return found
-    fewest = int(repeats.min())
-    first = _mean_return(log, np.minimum(repeats, fewest), discount, returns, risk)
-    if found.interval and first.interval:
-        low, high = first.interval
-        if low <= found.collected + found.tail_weight.sum() * np.mean(returns or 0) <= high:
-            hull = min(low, found.interval[0]), max(high, found.interval[1])
-            return replace(found, interval=hull)
-    return replace(first, first_runs=fewest)
-
-
-def _mean_return(
-    log: Log, repeats: Ints | None, discount: float, returns: Range | None, risk: float
-) -> LoggedReturn:
-    """One pass over the episodes, or over the first `repeats` of each task."""
+    collected, left = np.empty((2, log.n_episodes))
+    _episodes(log.steps["reward"], log.last, discount, collected, left)
+    cut = np.flatnonzero(log.steps["truncated"][log.last])
+    stopped_in, tail = log.steps["next_state"][log.steps["truncated"]], left[cut]
     low, high = returns or (0.0, 0.0)
-    worst, negated_best, by_task = Moments(), Moments(), np.zeros((2, len(log.tasks or ())))
-    tail_weight, carry, total, unfinished = np.zeros(len(log.states)), np.array([0.0, 1.0]), 0.0, 0
-    for steps in pieces(log):
-        collected, tail = _episodes(
-            steps.reward, steps.terminated, steps.truncated, discount, carry
+
+    def with_tails(worth: float) -> Floats:
+        whole = collected.copy()
+        whole[cut] += tail * worth
+        return whole.clip(low, high, out=whole)
+
+    def found(mean: float, tails: Floats, interval: Range | None) -> LoggedReturn:
+        by_state = np.bincount(stopped_in, tails, len(log.states)).astype(float)
+        return LoggedReturn(mean, len(cut), by_state, interval)
+
+    if (repeats := log.repeats) is None:
+        interval = returns and (
+            lowest_average(with_tails(low), low, high - low, RISK_SHARE * risk / 2),
+            -lowest_average(-with_tails(high), -high, high - low, RISK_SHARE * risk / 2),
         )
-        if len(collected) == 0:
-            continue
-        stops = steps.terminated | steps.truncated
-        ends = np.clip([collected + tail * low, collected + tail * high], low, high)
-        if repeats is None or steps.task is None or steps.run is None:
-            share = np.ones(len(collected))
-            worst.add(ends[0])
-            negated_best.add(-ends[1])
-        else:
-            task = steps.task[stops]
-            share = (steps.run[stops] < repeats[task]) / repeats[task]
-            np.add.at(by_task.T, task, (share * ends).T)
-        total += float((share * collected).sum())
-        if steps.truncated.any():
-            np.add.at(tail_weight, steps.next_state[stops], share * tail)
-            unfinished += int(steps.truncated.sum())
-    interval: Range | None = None
-    if returns and repeats is not None:
-        lows, highs = np.clip(by_task, low, high)
-        interval = gaffke_lower(lows, low, risk / 2), gaffke_upper(highs, high, risk / 2)
-    elif returns:
-        interval = (
-            lowest_average(worst, low, high - low, RISK_SHARE * risk / 2),
-            -lowest_average(negated_best, -high, high - low, RISK_SHARE * risk / 2),
+        return found(float(collected.mean()), tail / log.n_episodes, interval)
+    task, run = task_runs(log)
+
+    def over_tasks(runs: Ints) -> LoggedReturn:
+        """From the first so many episodes of each task."""
+        share = (run < runs[task]) / runs[task]
+        lows, highs = (np.bincount(task, share * with_tails(end)) for end in (low, high))
+        interval = returns and (
+            gaffke_lower(lows.clip(low, high), low, risk / 2),
+            gaffke_upper(highs.clip(low, high), high, risk / 2),
         )
-    units = log.n_episodes if repeats is None else len(repeats)
-    return LoggedReturn(total / units, unfinished, tail_weight / units, interval)
+        return found(float(share @ collected) / len(runs), share[cut] * tail / len(runs), interval)
+
+    every, fewest = over_tasks(repeats), int(repeats.min())
+    if fewest == repeats.max():
+        return every
+    first = over_tasks(np.minimum(repeats, fewest))
+    if every.interval and first.interval:
+        least, most = first.interval
+        if least <= every.collected + every.tail_weight.sum() * (low + high) / 2 <= most:
+            hull = min(least, every.interval[0]), max(most, every.interval[1])
+            return replace(every, interval=hull)
+    return replace(first, first_runs=fewest)

@@ -6,7 +6,6 @@ average, to the visits to its state. So each try stands for 1 / p visits, whatev
 that the log does not show, and however it learned.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,10 +14,9 @@ import numpy as np
 from scipy.special import betainc, logsumexp
 
 from math_ai_agents.compiled import compiled
-from math_ai_agents.methods.logs.counting import Counts, Piece, pieces
+from math_ai_agents.methods.logs.counting import Counts
 from math_ai_agents.methods.logs.plausible import two_points
 from math_ai_agents.values import Bools, Floats, Ints
-from math_ai_agents.worlds.logs import Log
 
 SLACK = 0.02  # relative: a probability of 1/3 may be logged as 0.33
 LEAST_PROBABILITY = 1e-100  # a weight's square must be finite
@@ -137,9 +135,9 @@ class Propensities:
 
 
 @compiled
-def _tally(pair: Ints, probability: Floats, table: Floats) -> None:
-    for step in range(len(pair)):
-        at, chance = np.uint64(pair[step]), max(probability[step], LEAST_PROBABILITY)
+def _tally(pair: Ints, outcome: Ints, probability: Floats, table: Floats) -> None:
+    for step in range(len(outcome)):
+        at, chance = np.uint64(pair[outcome[step]]), max(probability[step], LEAST_PROBABILITY)
         weight = 1 / chance
         table[at, 0] += weight
         table[at, 1] += weight**2
@@ -148,11 +146,10 @@ def _tally(pair: Ints, probability: Floats, table: Floats) -> None:
         table[at, 4] = max(table[at, 4], chance)
 
 
-def count_propensities(log: Log, counts: Counts) -> Propensities:
+def count_propensities(counts: Counts) -> Propensities:
     """A pass over a log that has the probabilities of its actions."""
     table = np.tile([0.0, 0.0, 0.0, 1.0, 0.0], (counts.seen.n_pairs, 1))
-    for piece, pair in zip(pieces(log), counts.pairs(), strict=True):
-        _tally(pair, piece.action_probability, table)
+    _tally(counts.seen.outcome_pair, counts.outcome, counts.log.steps["action_probability"], table)
     return Propensities(counts, *table.T)
 
 
@@ -165,42 +162,28 @@ class Reweighted(NamedTuple):
 
 
 @compiled
-def _returns(reward: Floats, last: Bools, discount: float, later: float) -> Floats:
-    """[step] -> the return from there. `later` is that of the step after the final one."""
-    returns = np.empty(len(reward))
-    for step in range(len(reward) - 1, -1, -1):
-        later = returns[step] = reward[step] + (0.0 if last[step] else discount * later)
-    return returns
+def _tally_returns(
+    outcome: Ints, reward: Floats, probability: Floats, last: Bools, tail: Floats, discount: float
+) -> Floats:
+    """[outcome] -> sums over its steps of the return from each and its weight w."""
+    sums, paid = np.zeros((len(tail), 6)), 0.0
+    for step in range(len(outcome) - 1, -1, -1):
+        paid = reward[step] + discount * (tail[outcome[step]] if last[step] else paid)
+        w = 1 / max(probability[step], 1e-50)
+        for place, term in enumerate((paid, w, w * paid, w**2, w**2 * paid, (w * paid) ** 2)):
+            sums[outcome[step], place] += term
+    return sums
 
 
-def reweighted(log: Log, counts: Counts, discount: float, tail_values: Floats) -> Reweighted:
+def reweighted(counts: Counts, discount: float, tail_values: Floats) -> Reweighted:
     """The self-normalised importance sampling estimate. It needs no model, and no Markov state.
 
     An unfinished episode is given the `tail_values` of the state where it stopped.
     """
-
-    def paid() -> Iterator[tuple[Piece, Floats, Bools]]:
-        for piece in pieces(log):
-            tail = np.where(piece.truncated, discount * tail_values[piece.next_state], 0)
-            yield piece, piece.reward + tail, piece.terminated | piece.truncated
-
-    # An episode may span pieces, so the return at the start of each is found first, from the back.
-    own = [
-        (_returns(r, last, discount, 0.0)[0], discount ** len(r) * ~last.any())
-        for _, r, last in paid()
-    ]
-    following = [0.0]
-    for collected, carried in own[:0:-1]:
-        following.append(collected + carried * following[-1])
-    sums = np.zeros((6, counts.seen.n_pairs))
-    for (piece, reward, last), pair in zip(paid(), counts.pairs(), strict=True):
-        assert piece.action_probability is not None
-        returns = _returns(reward, last, discount, following.pop())
-        w = 1 / np.maximum(piece.action_probability, 1e-50)
-        terms = returns, w, w * returns, w**2, w**2 * returns, (w * returns) ** 2
-        for total, term in zip(sums, terms, strict=True):
-            np.add.at(total, pair, term)
-    plain, weights, weighted, squares, cross, squared = sums
+    seen, log = counts.seen, counts.log
+    steps = counts.outcome, log.steps["reward"], log.steps["action_probability"], log.last
+    sums = _tally_returns(*steps, seen.value_ahead(tail_values), discount)
+    plain, weights, weighted, squares, cross, squared = map(seen.sum_by_pair, sums.T)
     mean = weighted / weights
     variance = np.maximum(squared - 2 * mean * cross + mean**2 * squares, 0) / weights**2
     return Reweighted(plain / counts.visits, mean, np.sqrt(variance))

@@ -6,7 +6,6 @@ import numpy as np
 
 from math_ai_agents.compiled import compiled
 from math_ai_agents.errors import InputError
-from math_ai_agents.methods.logs.counting import Counts
 from math_ai_agents.values import Bools, Floats
 from math_ai_agents.worlds.logs import Log
 
@@ -55,76 +54,47 @@ def widened(declared: Range) -> Range:
     return low - ROUNDING * abs(low) - dust, high + ROUNDING * abs(high) + dust
 
 
-def check_rewards(log: Log, counts: Counts, declared: Range) -> None:
+def check_rewards(log: Log, declared: Range) -> None:
     """Refuse a reward range that some logged reward lies outside."""
-    low, high = widened(declared)
-    least, most = counts.logged_rewards
-    if low <= least and most <= high:
-        return
-    for chunk in log.chunks():
-        reward = chunk.experience.reward
-        for step in np.flatnonzero((reward < low) | (reward > high))[:1]:
-            raise InputError(
-                f"reward_range: {log.place(int(chunk.row[step]))} of the log pays "
-                f"{reward[step]:.10g}, outside the declared {declared[0]:g} to {declared[1]:g}. "
-                f"The logged rewards run from {least:.10g} to {most:.10g}; declare a range that "
-                "holds every reward that could be paid."
-            )
+    (low, high), (least, most), reward = widened(declared), log.reward_range, log.steps["reward"]
+    if least < low or most > high:
+        step = int(((reward < low) | (reward > high)).argmax())
+        raise InputError(
+            f"reward_range: {log.place_of(step)} of the log pays {reward[step]:.10g}, outside the "
+            f"declared {declared[0]:g} to {declared[1]:g}. The logged rewards run from "
+            f"{least:.10g} to {most:.10g}; declare a range that holds every reward that could be "
+            "paid."
+        )
 
 
 @compiled
 def _first_excess(
-    reward: Floats,
-    terminated: Bools,
-    truncated: Bools,
-    discount: float,
-    low: float,
-    high: float,
-    carry: Floats,
-) -> int:
-    """The first step at which some return is sure to pass `high`, or −1.
-
-    `carry` is the most that the rest of the episode may pay, and how many steps back the return
-    that sets this limit began.
-    """
-    room, age = carry[0], carry[1]
-    growth = 1 / discount
+    reward: Floats, terminated: Bools, last: Bools, discount: float, sign: float, ends: Range
+) -> tuple[int, int]:
+    """The first stretch of steps whose return, times `sign`, is sure to pass the higher end."""
+    (low, high), growth = ends, 1 / discount
+    room, first = high, 0  # the most that the rest may pay, for the return from `first`
     for step in range(len(reward)):
-        room += ROUNDING * abs(reward[step]) - reward[step]
+        room += ROUNDING * abs(reward[step]) - sign * reward[step]
         if room < (0 if terminated[step] else discount * low):
-            carry[1] = age
-            return step
-        room, age = room * growth, age + 1
-        if terminated[step] or truncated[step] or not room < high:
-            room, age = high, 0
-    carry[0], carry[1] = room, age
-    return -1
+            return first, step + 1
+        room *= growth
+        if last[step] or not room < high:
+            room, first = high, step + 1
+    return 0, 0
 
 
 def check_returns(log: Log, discount: float, declared: Range) -> None:
     """Refuse a return range that a stretch of some episode leaves, whatever would have followed."""
-    for sign in (1.0, -1.0):
-        low, high = sorted(sign * end for end in widened(declared))
-        carry, done = np.array([high, 0.0]), 0
-        for steps in log.experience():
-            flags = steps.terminated, steps.truncated
-            last = _first_excess(sign * steps.reward, *flags, discount, low, high, carry)
-            if last >= 0:
-                raise _excess(log, discount, declared, done + last - int(carry[1]), done + last)
-            done += len(steps.reward)
-
-
-def _excess(log: Log, discount: float, declared: Range, first: int, last: int) -> InputError:
-    total, rows, done = 0.0, [], 0
-    for steps, _, _, row, _ in log.chunks():
-        inside = np.arange(max(first - done, 0), min(last + 1 - done, len(row)))
-        total += float(steps.reward[inside] @ discount ** (inside + done - first))
-        rows += [*row[inside[:1]], *row[inside[-1:]]]
-        done += len(row)
-    places = dict.fromkeys(log.place(int(row)) for row in (rows[0], rows[-1]))
-    return InputError(
-        f"return_range: one episode collects a discounted {total:.10g} "
-        f"{'from' if len(places) > 1 else 'at'} {' to '.join(places)} of the log, so its return "
-        f"cannot lie in the declared {declared[0]:g} to {declared[1]:g}. The range must hold the "
-        "return from every step onwards, not only from the start."
-    )
+    (low, high), reward, ended = widened(declared), log.steps["reward"], log.steps["terminated"]
+    for sign, ends in ((1.0, (low, high)), (-1.0, (-high, -low))):
+        first, stop = _first_excess(reward, ended, log.last, discount, sign, ends)
+        if first < stop:
+            total = reward[first:stop] @ discount ** np.arange(stop - first)
+            places = dict.fromkeys(map(log.place_of, (first, stop - 1)))
+            raise InputError(
+                f"return_range: one episode collects a discounted {total:.10g} "
+                f"{'from' if len(places) > 1 else 'at'} {' to '.join(places)} of the log, so its "
+                f"return cannot lie in the declared {declared[0]:g} to {declared[1]:g}. The range "
+                "must hold the return from every step onwards, not only from the start."
+            )

@@ -11,8 +11,8 @@ import numpy as np
 from math_ai_agents.errors import InputError, shown
 from math_ai_agents.tables.schema import NONE, spelling
 from math_ai_agents.tables.table import Table
-from math_ai_agents.values import Bools, Label
-from math_ai_agents.worlds.logs.store import Columns
+from math_ai_agents.values import Bools, Ints, Label
+from math_ai_agents.worlds.logs.log import Columns
 
 MIN_EVIDENCE = 20  # rows, before their breaks are taken for a shuffle
 MIN_CUT_OFF = 5  # episodes, before their one length is taken for a time limit
@@ -26,6 +26,15 @@ class Episodes:
     states: Sequence[Label]
     steps: Columns
     notes: list[str] = field(default_factory=list)
+
+    def settle(self, starts: Ints) -> None:
+        """Check the episodes that begin at `starts`, or with none infer them. Flag their ends."""
+        last = np.zeros(len(self.steps["state"]), bool) if starts.size else self._infer()
+        last[starts - 1] = True
+        self._check(last)
+        self.steps.pop("step", None)
+        self._settle_done(last)
+        self._close(last)
 
     def _row(self, place: int) -> int:
         return int(self.steps["row"][place]) if "row" in self.steps else int(place)
@@ -42,7 +51,7 @@ class Episodes:
             breaks["state"] = steps["next_state"][:-1] != steps["state"][1:]
         return breaks
 
-    def infer(self) -> Bools:
+    def _infer(self) -> Bools:
         """`last`, for a table that names no episodes."""
         breaks = self._breaks()
         flagged = breaks.pop("terminated") | breaks.pop("truncated")
@@ -71,7 +80,7 @@ class Episodes:
             flagged |= reason
         return np.append(flagged, True)
 
-    def check(self, last: Bools) -> None:
+    def _check(self, last: Bools) -> None:
         """Refuse the first step that does not follow from the one before it in its episode."""
         within = ~last[:-1]
         faults = {name: each & within for name, each in self._breaks().items()}
@@ -129,7 +138,7 @@ class Episodes:
                 f"it, or give {self.table.schema.option('step', NONE)} if it is whole.",
             )
 
-    def settle_done(self, last: Bools) -> None:
+    def _settle_done(self, last: Bools) -> None:
         """`done` is true at a time limit too in many logs, and that changes every value."""
         if "terminated" not in self.table or "terminated" in self.table.schema.chosen:
             return
@@ -176,7 +185,7 @@ class Episodes:
         elif "done" in spelling(heading):
             self.notes.append(f"The column {shown(heading)} is read as 'terminated'.")
 
-    def close(self, last: Bools) -> None:
+    def _close(self, last: Bools) -> None:
         """Leave exactly one flag true at each episode's last step."""
         terminated, truncated = self.steps["terminated"], self.steps["truncated"]
         unflagged = last & ~terminated & ~truncated

@@ -3,20 +3,23 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from math_ai_agents.errors import InputError
 from math_ai_agents.tables.table import counted_row
-from math_ai_agents.values import Floats, Ints, Label
+from math_ai_agents.values import Bools, Floats, Ints, Label
 from math_ai_agents.worlds.experience import Experience
-from math_ai_agents.worlds.logs.store import Columns
 
-_TYPES = (np.int32, np.int32, np.float64, np.int32, np.bool_, np.bool_)
+CHUNK_STEPS = 1 << 16  # few enough for a chunk's scratch arrays to stay in the processor's cache
+STEP_TYPES = (np.int32, np.int32, np.float64, np.int32, np.bool_, np.bool_)  # of an Experience
+
+Columns = dict[str, NDArray[Any]]
 
 
 class Chunk(NamedTuple):
@@ -46,10 +49,9 @@ class Log:
 
     states: Sequence[Label]
     actions: Sequence[Label]
-    n_steps: int
-    n_episodes: int
-    has_action_probability: bool
-    batches: Iterable[Columns]
+    # The fields of an Experience, and any of `action_probability`, `task` and `row`. Each is a
+    # whole column, which in a large log is mapped from a temporary file.
+    steps: Columns
     notes: tuple[str, ...] = ()  # how the steps were made or read; reports repeat these
     path: Path | None = None
     interleaved: bool = False  # the source's episodes took turns, so its rows tell the time
@@ -85,7 +87,7 @@ class Log:
             raise InputError("The log has no steps.")
         steps = {
             name: np.concatenate(parts, dtype=kind)
-            for name, kind, *parts in zip(Experience._fields, _TYPES, *chunks, strict=True)
+            for name, kind, *parts in zip(Experience._fields, STEP_TYPES, *chunks, strict=True)
         }
         if action_probability is not None:
             steps["action_probability"] = np.ascontiguousarray(action_probability, np.float64)
@@ -99,32 +101,65 @@ class Log:
                 raise InputError(f"{name}: found {len(column)} entries for {n_steps} steps.")
         steps["truncated"][-1] = True
         steps["truncated"] &= ~steps["terminated"]
-        n_episodes = int(np.count_nonzero(steps["terminated"] | steps["truncated"]))
-        has_probability = action_probability is not None
-        log = Log(states, actions, n_steps, n_episodes, has_probability, [steps], notes)
-        return replace(log, tasks=tasks, played=played)
+        return Log(states, actions, steps, notes, tasks=tasks, played=played)
 
     @property
     def name(self) -> str | None:
         """The name of the file, if the log came from one."""
         return self.path.name if self.path else None
 
+    @property
+    def n_steps(self) -> int:
+        return len(self.steps["state"])
+
+    @cached_property
+    def n_episodes(self) -> int:
+        return int(np.count_nonzero(self.last))
+
+    @property
+    def has_action_probability(self) -> bool:
+        return "action_probability" in self.steps
+
+    @cached_property
+    def last(self) -> Bools:
+        """[step] -> whether it is the last of its episode."""
+        return self.steps["terminated"] | self.steps["truncated"]
+
+    @cached_property
+    def first(self) -> Bools:
+        """[step] -> whether it is the first of its episode."""
+        return np.append(True, self.last[:-1])
+
+    @cached_property
+    def reward_range(self) -> tuple[float, float]:
+        """The least and the most that a logged step paid."""
+        return float(self.steps["reward"].min()), float(self.steps["reward"].max())
+
+    @cached_property
+    def repeats(self) -> Ints | None:
+        """[task] -> its episodes; None unless some task has several."""
+        if self.tasks is None:
+            return None
+        episodes = np.bincount(self.steps["task"][self.last], minlength=len(self.tasks))
+        return episodes if episodes.max() > 1 else None
+
+    def place_of(self, step: int) -> str:
+        """Where a step stands in the source, for a message."""
+        return self.place(int(self.steps["row"][step] if "row" in self.steps else step))
+
     def experience(self) -> Iterator[Experience]:
         """The steps, in chunks of bounded size. An episode may span two chunks."""
-        return map(_experience, self.batches)
+        for part in slices(self.n_steps):
+            yield Experience._make(self.steps[name][part] for name in Experience._fields)
 
     def chunks(self) -> Iterator[Chunk]:
         """The same steps, each with its action's probability, its episode and its row."""
-        steps_before = episodes_before = 0
-        for batch in self.batches:
-            last = batch["terminated"] | batch["truncated"]
-            lengths = np.diff(np.flatnonzero(last), prepend=-1, append=len(last) - 1)
-            episode = np.repeat(episodes_before + np.arange(len(lengths)), lengths)
-            row = batch["row"] if "row" in batch else steps_before + np.arange(len(last))
-            chance = batch["action_probability"] if self.has_action_probability else None
-            yield Chunk(_experience(batch), chance, episode, row, batch.get("task"))
-            steps_before += len(last)
-            episodes_before += len(lengths) - 1
+        episode = np.array([-1])
+        for part, experience in zip(slices(self.n_steps), self.experience(), strict=True):
+            own = {name: column[part] for name, column in self.steps.items()}
+            episode = episode[-1] + np.cumsum(self.first[part])
+            row = own["row"] if "row" in own else np.arange(part.start, part.stop)
+            yield Chunk(experience, own.get("action_probability"), episode, row, own.get("task"))
 
     def fingerprint(self) -> str:
         """A SHA-256 of the names and the steps: the same log has the same one in any format."""
@@ -134,15 +169,10 @@ class Log:
     def _fingerprint(self) -> str:
         if self.whole:
             return hashlib.sha256(f"{self.whole.fingerprint()} cut".encode()).hexdigest()
-        names = [*Experience._fields, *["action_probability"] * self.has_action_probability]
-        names += ["task"] * (self.tasks is not None)
-        digests = {name: hashlib.sha256() for name in names}  # one each, so chunks do not show
-        for batch in self.batches:
-            for name, digest in digests.items():
-                digest.update(batch[name].data)
-        labels = [list(map(str, self.states)), list(map(str, self.actions))]
-        labels += [list(map(str, self.tasks))] if self.tasks else []
-        parts = [labels, [digest.hexdigest() for digest in digests.values()]]
+        names = (*Experience._fields, "action_probability", "task")
+        columns = (self.steps[name] for name in names if name in self.steps)
+        labels = [list(map(str, each)) for each in (self.states, self.actions, self.tasks) if each]
+        parts = [labels, [hashlib.sha256(column.data).hexdigest() for column in columns]]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
     def __repr__(self) -> str:
@@ -152,5 +182,6 @@ class Log:
         )
 
 
-def _experience(batch: Columns) -> Experience:
-    return Experience._make(batch[name] for name in Experience._fields)
+def slices(n_steps: int) -> Iterator[slice]:
+    """The steps of a log a chunk at a time, so that scratch arrays need not grow with it."""
+    return (slice(at, min(at + CHUNK_STEPS, n_steps)) for at in range(0, n_steps, CHUNK_STEPS))

@@ -68,7 +68,8 @@ def played_log(batches: Iterator[Mapping[str, Cells]], note: str) -> Log:
     def read(fields: Sequence[Field]) -> Iterator[list[Cells]]:
         return ([batch[COLUMNS[each.position]] for each in fields] for batch in batches)
 
-    return replace(read_log(Table(Source("The log", COLUMNS, read), LOG), [note]), played=True)
+    as_named = LOG.choosing({"state": "state", "action": "action"})  # even if they look alike
+    return replace(read_log(Table(Source("The log", COLUMNS, read), as_named), [note]), played=True)
 
 
 def _named(positions: Ints, labels: Sequence[Label]) -> Coded:

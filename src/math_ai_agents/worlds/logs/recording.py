@@ -61,7 +61,9 @@ def record_log(
         note = f"This log was recorded from Gymnasium's {name} with seed {amount.seed}."
         log = played_log(_in_batches(_steps(playing, agent, amount)), note)
     origin = {"environment": name, "gymnasium_version": gymnasium.__version__}
-    log = replace(log, has_action_probability=agent.knows_chances, path=target, origin=origin)
+    if not agent.knows_chances:
+        del log.steps["action_probability"]
+    log = replace(log, path=target, origin=origin)
     if target:
         write_log(log, target)
     return log

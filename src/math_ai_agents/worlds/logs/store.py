@@ -2,19 +2,16 @@
 
 import tempfile
 import weakref
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from math_ai_agents.errors import InputError
+from math_ai_agents.worlds.logs.log import Columns
 
 MEMORY_BYTES = 512 * 2**20
 _GROWTH = 10  # room that is never written to takes no memory
-
-Columns = dict[str, NDArray[Any]]
 
 
 class Store:
@@ -26,11 +23,11 @@ class Store:
     def __init__(self) -> None:
         self._columns: Columns = {}  # in memory they have room to spare; on disk they are empty
         self._files: dict[str, IO[bytes]] = {}
-        self._edges = [0]
+        self._size = 0
 
     def append(self, batch: Columns) -> None:
-        start, stop = self._edges[-1], self._edges[-1] + len(next(iter(batch.values())))
-        self._edges.append(stop)
+        start = self._size
+        self._size = stop = start + len(next(iter(batch.values())))
         fits = stop * sum(column.itemsize for column in batch.values()) <= MEMORY_BYTES
         for name, column in batch.items():
             held = self._columns.setdefault(name, column[:0].copy())
@@ -57,13 +54,10 @@ class Store:
             ) from None
 
     def columns(self) -> Columns:
-        """The whole columns. They are the stored arrays themselves, so a change is kept."""
-        for name, file in self._files.items():
-            if not len(self._columns[name]):
-                self._columns[name] = np.asarray(np.memmap(file, self._columns[name].dtype, "r+"))
-        return {name: column[: self._edges[-1]] for name, column in self._columns.items()}
-
-    def __iter__(self) -> Iterator[Columns]:
-        columns = self.columns()
-        for start, stop in pairwise(self._edges):
-            yield {name: column[start:stop] for name, column in columns.items()}
+        """The whole columns, which may be changed in place."""
+        if not self._files:
+            return {name: column[: self._size] for name, column in self._columns.items()}
+        return {
+            name: np.asarray(np.memmap(file, self._columns[name].dtype, "r+"))
+            for name, file in self._files.items()
+        }
