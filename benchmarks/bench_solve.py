@@ -6,6 +6,7 @@ arrays and building counts. QuantEcon gets its best method and settings, found i
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,10 +23,10 @@ BY_SWEEPS = [{"method": "mpi", "k": k} for k in (0, 2, 5, 12, 30, 100)]
 BY_EQUATIONS = {"method": "pi"}
 
 
-def our_world(arrays: models.Arrays) -> World:
-    return (
-        World.from_state_action(*arrays) if len(arrays) == 4 else World.from_arrays(*arrays[::-1])
-    )
+def our_world(arrays: models.Arrays, copy: bool) -> World:
+    if len(arrays) == 4:
+        return World.from_state_action(*arrays)
+    return World.from_arrays(*arrays[::-1], copy=copy)
 
 
 def their_program(arrays: models.Arrays, discount: float) -> DiscreteDP:
@@ -95,11 +96,12 @@ def storm(program: DiscreteDP, reference: np.ndarray) -> tuple[Timing, float]:
 
 
 def compared(
-    name: str, arrays: models.Arrays, discount: float, tried: list[dict[str, Any]], by_storm: bool
+    name: str, arrays: models.Arrays, discount: float, tried: list[dict[str, Any]]
 ) -> Iterator[Row]:
     """A row against QuantEcon's best settings; and one against Storm, on a world already built."""
-    made = best_of(lambda: our_world(arrays), repeats=15, budget=0.3)
-    ours = best_of(lambda: solve(our_world(arrays), discount, TOLERANCE), repeats=15, budget=1.0)
+    build = partial(our_world, arrays, copy="copy=False" not in name)
+    made = best_of(build, repeats=15, budget=0.3)
+    ours = best_of(lambda: solve(build(), discount, TOLERANCE), repeats=15, budget=1.0)
     program, bound = their_program(arrays, discount), ours.result.error_bound
     reference = reference_values(program, ours.result.values, BY_EQUATIONS in tried)
     outcomes = made.result.probability.size
@@ -112,7 +114,7 @@ def compared(
     note = f"{ours.result.method}; building is {duration(made.seconds)} of ours"
     target = 2 if outcomes >= 10**6 else 1
     yield Row(work, f"QuantEcon, {peer}", ours.seconds, min(seconds), target, note)
-    if by_storm:
+    if name.startswith("Grid"):
         alone = best_of(lambda w: solve(w, discount), lambda: replace(made.result), budget=1.0)
         timing, precision = storm(program, reference)
         yield Row(work, f"Storm, precision {precision:g}", alone.seconds, timing.seconds, 2)
@@ -136,7 +138,14 @@ def cases() -> Iterator[tuple[str, Callable[[], models.Arrays], float, list[dict
     for n, discount in ((200, 0.95), (2_000, 0.9999), (200_000, 0.99)):
         yield f"Replacement, {n:,} states", lambda n=n: models.replacement(n), discount, long
     yield "Taxi", lambda: models.as_sparse(load_world("gymnasium:Taxi-v4")), 0.99, every
-    yield "Dense, 1,000 states, 10 actions", lambda: models.random_dense(1_000, 10), 0.95, every[:3]
+    yield "Tandem queues, capacity 30", lambda: models.tandem_queues(30), 0.99, every[2:]
+    yield "Tandem queues, capacity 300", lambda: models.tandem_queues(300), 0.95, BY_SWEEPS[3:]
+    for n in (500, 1_600):
+        yield f"Growth, {n:,} levels", lambda n=n: models.growth(n), 0.95, every[3:]
+    for by_action, paid in ((True, ""), (False, ", rewards ignore the action")):
+        for shared in ("", ", copy=False"):
+            dense = partial(models.random_dense, 1_000, 10, by_action)
+            yield f"Dense, 1,000 states, 10 actions{paid}{shared}", dense, 0.95, every[:3]
     for goal in ("corner", "centre"):
         name = f"Grid, 300×300, shuffled, goal in the {goal}"
         yield name, lambda goal=goal: grid(goal), 0.999, BY_SWEEPS[2:4]
@@ -144,4 +153,4 @@ def cases() -> Iterator[tuple[str, Callable[[], models.Arrays], float, list[dict
 
 def rows() -> Iterator[Row]:
     for name, arrays, discount, tried in cases():
-        yield from compared(name, arrays(), discount, tried, by_storm=name.startswith("Grid"))
+        yield from compared(name, arrays(), discount, tried)

@@ -31,10 +31,12 @@ def random_sparse(states: int, actions: int = 4, successors: int = 5) -> Arrays:
     return _sparse(rng.random(pairs), landing, chance, *np.divmod(np.arange(pairs), actions))
 
 
-def random_dense(states: int, actions: int) -> Arrays:
+def random_dense(states: int, actions: int, paid_by_action: bool = True) -> Arrays:
+    """If rewards ignore the action, the actions are nearly level, and none can be skipped."""
     rng = np.random.default_rng(0)
     transition = rng.random((states, actions, states))
-    return rng.random((states, actions)), transition / transition.sum(axis=2, keepdims=True)
+    reward = rng.random((states, actions if paid_by_action else 1)) * np.ones(actions)
+    return reward, transition / transition.sum(axis=2, keepdims=True)
 
 
 def inventory(capacity: int, mean_demand: float = 10) -> Arrays:
@@ -55,6 +57,27 @@ def queue(capacity: int, speeds: int = 5) -> Arrays:
     chance = np.column_stack([served, 0.65 - served, np.full(len(speed), 0.35)])
     landing = np.clip(length[:, None] + [-1, 0, 1], 0, capacity)
     return _sparse(-0.05 * length - 20 * served**2, landing, chance, length, speed)
+
+
+def tandem_queues(capacity: int) -> Arrays:
+    """Customers pass through two queues, and either server can be made to hurry, at a cost."""
+    size = capacity + 1
+    state, action = np.divmod(np.arange(4 * size**2), 4)
+    (first, second), hurry = np.divmod(state, size), np.column_stack(np.divmod(action, 2))
+    served = 0.15 + 0.2 * hurry
+    chance = np.column_stack([np.full(len(state), 0.25), served, 0.75 - served.sum(axis=1)])
+    possible = [first < capacity, (first > 0) & (second < capacity), second > 0, first < 0]
+    landing = state[:, None] + np.column_stack(possible) * [size, 1 - size, -1, 0]
+    reward = -0.1 * first - 0.2 * second - 3 * hurry.sum(axis=1)
+    return _sparse(reward, landing, chance, state, action)
+
+
+def growth(levels: int) -> Arrays:
+    """Split the output of one's capital between eating and next year's capital, with no chance."""
+    capital = np.linspace(1e-6, 2, levels)
+    eaten = capital[:, None] ** 0.65 - capital
+    state, kept = np.nonzero(eaten > 0)
+    return _sparse(np.log(eaten[state, kept]), kept[:, None], np.ones(1), state, kept)
 
 
 def replacement(ages: int) -> Arrays:

@@ -22,6 +22,8 @@ from llvmlite import ir
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, is_jitted
 
+_UNSIGNED = {np.dtype(f"i{size}"): np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+
 
 def _ingredients(function: Any, seen: set[Any]) -> Iterator[bytes]:
     """The files of a function and of the compiled ones that it calls, and their constants."""
@@ -68,22 +70,16 @@ def compiled(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     return dispatcher
 
 
-def compiled_in_place(function: Callable[..., Any]) -> Any:
-    """For a function that makes no array, and only reads and changes those that it is given.
-
-    It keeps no reference counts, which would cost more than a step of most learners.
-    """
-    return compiled(function, _nrt=False)
-
-
-def compiled_inline(function: Callable[..., Any]) -> Any:
-    """Like `compiled_in_place`, for a small function: it becomes part of the loop that calls it."""
-    return compiled(function, _nrt=False, forceinline=True)
+# For a function that makes no array, and only reads and changes those that it is given. It keeps
+# no reference counts, which would cost more than a step of most learners.
+compiled_in_place = partial(compiled, _nrt=False)
+# The same, for a small function: it becomes part of the loop that calls it.
+compiled_inline = partial(compiled_in_place, forceinline=True)
 
 
 def read_only(*arrays: np.ndarray) -> list[Any]:
     """Read-only views, with unsigned integers. Numba would compile anew for each mix of kinds."""
-    views = [np.ascontiguousarray(a).view(a.dtype.str.replace("i", "u")) for a in arrays]
+    views = [np.ascontiguousarray(a).view(_UNSIGNED.get(a.dtype, a.dtype)) for a in arrays]
     for view in views:
         view.setflags(write=False)
     return views

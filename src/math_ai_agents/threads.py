@@ -1,9 +1,10 @@
 """How many cores to use, and one compiled loop shared out among them."""
 
 import os
-from collections.abc import Callable, Iterator
+from bisect import bisect
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -25,20 +26,28 @@ def thread_count() -> int:
     return int(setting)
 
 
-@contextmanager
-def shared_out(size: int) -> Iterator[Callable[..., list[Any]]]:
-    """Gives `run(work, loop, *arguments)`, to cover 0 to `size` with `loop(*arguments, low, high)`.
+@cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(threads)
 
-    The parts run side by side if `work`, the multiplications in that pass, repays it. They must
-    be independent, so that the number of threads changes no result.
+
+def shared_out(work: float, first: Any, loop: Callable[..., Any], *arguments: Any) -> list[Any]:
+    """The results of `loop(*arguments, low, high)` on spans that cover 0 to `len(first) - 1`.
+
+    `first[i]` is the weight of the items before i, and the spans weigh alike. They run side by side
+    if `work`, the multiplications in all, repays it. They must be independent, so that the number
+    of threads changes no result.
     """
-    most = min(thread_count(), size)
-    with ThreadPoolExecutor(most) as pool:
-
-        def run(work: int, loop: Callable[..., Any], *arguments: Any) -> list[Any]:
-            parts = max(1, min(most, work // _WORTH_A_THREAD))
-            first, *others = pairwise(size * part // parts for part in range(parts + 1))
-            started = [pool.submit(loop, *arguments, *span) for span in others]
-            return [loop(*arguments, *first), *(future.result() for future in started)]
-
-        yield run
+    size = len(first) - 1
+    if work < 2 * _WORTH_A_THREAD:
+        return [loop(*arguments, 0, size)]
+    threads = thread_count()
+    parts = min(threads, size, int(work // _WORTH_A_THREAD))
+    cuts = {bisect(first, int(first[-1]) * part // parts, hi=size) for part in range(1, parts)}
+    own, *others = pairwise(sorted({0, *cuts, size}))
+    started = {span: _pool(os.getpid(), threads).submit(loop, *arguments, *span) for span in others}
+    results = [loop(*arguments, *own)]
+    for span, future in started.items():  # on a busy machine, one may not have begun
+        results.append(loop(*arguments, *span) if future.cancel() else future.result())
+    return results

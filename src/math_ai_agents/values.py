@@ -19,6 +19,7 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Label = int | str
 
+EPSILON = float(np.finfo(float).eps)
 ROW_TOLERANCE = 1e-5
 MAX_MAGNITUDE = 1e100  # squares and long sums of such numbers still fit in a float
 MAX_NAMES = 5_000_000  # of states, or in one column

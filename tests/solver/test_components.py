@@ -6,9 +6,9 @@ from scipy.sparse import csgraph, csr_array
 
 from math_ai_agents import solve
 from math_ai_agents.compiled import read_only
-from math_ai_agents.solver.components.component import Component
-from math_ai_agents.solver.components.elimination import evaluate, factorise
+from math_ai_agents.solver.components.component import Component, policy_rows
 from math_ai_agents.solver.components.ordering import components_in_order
+from math_ai_agents.solver.elimination import evaluate, factorise
 from math_ai_agents.worlds.building import from_outcomes
 
 BY_COMPONENTS = "policy iteration by components"
@@ -37,7 +37,8 @@ def test_elimination_may_stop_anywhere_and_leave_the_rest_to_sweeps(effort):
     chances, reward = rng.dirichlet([3] * degree + [0.2], size), rng.normal(size=size)
     flow, leak = chances[:, :-1].flatten(), chances[:, -1].copy()
     part = Component(states, degree * states, arrival, flow, leak, reward, 0 * leak, 0.0, 0.0)
-    factors, values = factorise(part, states[:-1], states[:-1], effort), np.zeros(size)
+    rows, values = policy_rows(part, states[:-1], effort), np.zeros(size)
+    factors = factorise(rows, states[:-1], effort)
     assert (factors.core == 0) == (effort == 10**6)
     evaluate(factors, reward.copy(), values, np.zeros(size), 10**7)
     matrix = np.eye(size) - csr_array((flow, (origin, arrival)), shape=(size, size)).toarray()

@@ -12,12 +12,13 @@ from operator import mul
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from math_ai_agents import InputError, World, load_world, solve
 from math_ai_agents.methods.evaluation import policy_values
 from math_ai_agents.solver import routes
-from math_ai_agents.solver.backups import Backup
 from math_ai_agents.solver.components import by_components
+from math_ai_agents.solver.modified_iteration import _highest_mean
 from math_ai_agents.worlds.policies import deterministic_policy
 
 WORLDS = int(os.environ.get("MAA_RANDOM_WORLDS", "100"))  # for each test
@@ -268,20 +269,65 @@ def test_whatever_the_components_prove_is_true():
     assert proven > WORLDS / 2
 
 
-def test_the_ceiling_on_a_dense_row_holds_even_where_it_is_attained():
-    """A change that is a multiple of a row, plus a constant, makes Cauchy–Schwarz an equality."""
+def matrix_table(generator):
+    """Rows that are full, consecutive or scattered, long or short, and sum to 1 only nearly."""
+    size, kind = generator.choice([3, 8, 11]), generator.choice(["full", "runs", "scattered"])
+    rewards = generator.choice(list(REWARDS.values()))
+
+    def outcomes():
+        count = size if kind == "full" else generator.choice([1, size - 2, size, size])
+        start = generator.randint(0, size - count)
+        states = range(start, start + count)
+        states = generator.sample(range(size), count) if kind == "scattered" else states
+        weights = generator.choices([1, 1, 2, 3, 10_000], k=count)
+        reward = Fraction(generator.choice(rewards))
+        return [
+            (Fraction(w, sum(weights)), s, reward) for w, s in zip(weights, states, strict=True)
+        ]
+
+    return [[outcomes() for _ in range(3)] for _ in range(size)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("form", ["dense", "shared", "sparse"])
+@pytest.mark.parametrize("eliminating", [False, True])
+def test_the_bound_holds_from_matrices(form, eliminating, monkeypatch):
+    monkeypatch.setattr(routes, "SMALL_WORLD", 0)
+    monkeypatch.setattr("math_ai_agents.worlds.arrays._WORTH_COMPILING", 0)
+    if eliminating:
+        monkeypatch.setattr("math_ai_agents.solver.modified_iteration._AN_EVALUATION", 2)
+    for seed in range(WORLDS // 2):
+        generator = random.Random(seed)
+        table, scale = matrix_table(generator), generator.choice([1, 1, 1 + 4e-16, 1 - 1e-6])
+        transition = np.zeros((len(table), 3, len(table)))
+        reward = np.zeros(transition.shape[:2])
+        for state, action in np.ndindex(len(table), 3):
+            for chance, landing, paid in table[state][action]:
+                transition[state, action, landing] = float(chance) * scale
+                reward[state, action] = paid
+        if form == "sparse":
+            rows = csr_array(transition.reshape(reward.size, -1))
+            world = World.from_state_action(reward.ravel(), rows, *np.divmod(range(reward.size), 3))
+        else:
+            world = World.from_arrays(transition, reward, copy=form == "dense")
+        discount = Fraction(generator.choice(["0", "0.5", "0.9", "0.99", "0.999999"]))
+        solution = solve(world, float(discount), generator.choice([10, 1e-2, 1e-6, 1e-30]))
+        bound, policy = solution.error_bound, solution.policy
+        assert distance(solution.values, exact_values(table, policy, discount)) <= bound, seed
+        assert distance(solution.values, improved_exactly(table, policy, discount)) <= bound, seed
+
+
+def test_the_ceiling_on_a_full_row_holds_even_where_it_is_nearly_attained():
+    """Even rows attain it with a level change; a row that is all but certain, with a spike."""
     for seed in range(WORLDS):
         rng = np.random.default_rng(seed)
-        size, evenness = rng.integers(2, 12), rng.choice([1, 100, 1e12, 1e40])
-        rows = rng.dirichlet(np.full(size, evenness), (size, 2))
+        size, evenness = rng.integers(23, 30), rng.choice([0.01, 1, 1e12])
+        rows = rng.dirichlet(np.full(size, evenness), (size, 2)) + 1e-30
         world = World.from_arrays(rows, np.zeros(size))
-        rows = world.probability.reshape(-1, size)
-        aligned = rows[np.square(rows).sum(axis=1).argmax()]
-        for shape in (aligned, rng.normal(size=size)):
+        assert world.peak == pytest.approx(rows.max(), rel=1e-4)
+        spike = np.arange(size) == rows.argmax() % size
+        for shape in (spike, np.zeros(size), rng.normal(size=size)):
             change = (shape + rng.choice([0, -1, 1e6])) * rng.choice([1e-200, 1, 1e90])
-            exact = max(sum(map(mul, map(Fraction, row), map(Fraction, change))) for row in rows)
-            ceiling = Backup.of(world, 0.9).highest_mean(change)
-            rounding = 1e-14 * np.abs(change).max()  # the plain maximum leaves this to its caller
-            assert exact <= ceiling + rounding * (ceiling == change.max()), seed
-            if shape is aligned:
-                assert ceiling <= exact + 1e-6 * np.abs(change).max(), seed
+            chances = [*map(Fraction, rows.reshape(-1, size)[rows.argmax() // size])]
+            exact = sum(map(mul, chances, map(Fraction, change))) / sum(chances)
+            assert exact <= _highest_mean(world, change) <= change.max(), seed

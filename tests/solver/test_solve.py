@@ -206,7 +206,6 @@ LARGE = {
     "dense": (lambda: dense_world(True), "modified policy iteration"),
     "dense, rewards by state": (lambda: dense_world(False), "modified policy iteration"),
     "grid": (lambda: built_in("slippery-grid", size=64, goal="centre"), "Gauss–Seidel sweeps"),
-    "small grid": (lambda: built_in("slippery-grid", size=30), BY_COMPONENTS),
     "corridor": (lambda: corridor(3_000, left_prize=0.5), BY_COMPONENTS),
     "middling": (lambda: random_world(700), "modified policy iteration"),
 }

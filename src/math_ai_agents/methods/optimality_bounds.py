@@ -6,8 +6,7 @@ They do not trust the method that found the values, and they count floating-poin
 import math
 from dataclasses import dataclass
 
-from math_ai_agents.values import Floats
-from math_ai_agents.worlds.pair_summary import EPSILON
+from math_ai_agents.values import EPSILON, Floats
 
 
 @dataclass(frozen=True)

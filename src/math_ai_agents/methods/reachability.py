@@ -1,6 +1,7 @@
 """Which states an episode can visit, and from which it can end. Only the graph matters here."""
 
 import numpy as np
+from scipy import sparse
 
 from math_ai_agents.values import Bools, Floats, Ints
 from math_ai_agents.worlds.world import World
@@ -23,13 +24,13 @@ def breadth_first(sources: Bools, tails: Ints, heads: Ints) -> Ints:
                     seen[head] = True
                     queue.append(head)
         return np.array(queue, np.int32)
-    from scipy.sparse import csgraph, csr_array
-
     # One more node, with an edge to every source, makes this a search from a single root.
     tails = np.append(tails, np.full(len(found), size, np.int32))
     heads = np.append(heads, found.astype(np.int32))
-    graph = csr_array((np.ones(len(tails), bool), (tails, heads)), shape=(size + 1, size + 1))
-    return csgraph.breadth_first_order(graph, size, return_predecessors=False)[1:]
+    graph = sparse.csr_array(
+        (np.ones(len(tails), bool), (tails, heads)), shape=(size + 1, size + 1)
+    )
+    return sparse.csgraph.breadth_first_order(graph, size, return_predecessors=False)[1:]
 
 
 def spread(sources: Bools, tails: Ints, heads: Ints) -> Bools:
@@ -77,10 +78,8 @@ def recurring(world: World, policy: Floats, among: Bools) -> Bools:
 
 def strong_components(size: int, tails: Ints, heads: Ints) -> Ints:
     """[node] -> a number that it shares with the nodes that it both reaches and is reached by."""
-    from scipy.sparse import csgraph, csr_array
-
-    graph = csr_array((np.ones(len(tails), bool), (tails, heads)), shape=(size, size))
-    return csgraph.connected_components(graph, connection="strong")[1]
+    graph = sparse.csr_array((np.ones(len(tails), bool), (tails, heads)), shape=(size, size))
+    return sparse.csgraph.connected_components(graph, connection="strong")[1]
 
 
 def first_pairs(world: World, marked: Bools) -> Ints:

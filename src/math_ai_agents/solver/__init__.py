@@ -54,7 +54,7 @@ class Solution:
     def action_values(self) -> Floats:
         """[pair] -> the value of taking its action and then playing optimally."""
         ahead = self.values if self._ahead is None else self._ahead
-        return Backup.of(self.world, self.discount)(ahead)
+        return Backup(self.world, self.discount)(ahead)
 
     @cached_property
     def sharpened(self) -> "Solution":
@@ -69,7 +69,7 @@ class Solution:
         """[pair] -> whether it is best at its state, or ties with the best to within rounding."""
         if self._ahead is None:
             return self.sharpened.optimal_pairs
-        backup, sizes = Backup.of(self.world, self.discount), np.abs(self._ahead)
+        backup, sizes = Backup(self.world, self.discount), np.abs(self._ahead)
         if backup.reward.min() < 0 < backup.reward.max():
             # A small value may be the difference of large ones a few steps on, and as rough.
             for _ in range(20):

@@ -4,7 +4,6 @@ Notation for the whole solver: r is a pair's mean reward, P its chances of going
 each state, γ the discount, Q = r + γPV the action values, and TV each state's largest Q.
 """
 
-import math
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -12,9 +11,8 @@ import numpy as np
 
 from math_ai_agents.methods.optimality_bounds import Bracket, macqueen_bracket
 from math_ai_agents.methods.reachability import first_pairs
-from math_ai_agents.values import Bools, Floats, Ints
-from math_ai_agents.worlds.pair_summary import EPSILON, OTHER_OPERATIONS, pair_summary, rounding
-from math_ai_agents.worlds.world import World
+from math_ai_agents.values import EPSILON, Bools, Floats, Ints
+from math_ai_agents.worlds.world import OTHER_OPERATIONS, World
 
 TINY = float(np.finfo(float).tiny)
 
@@ -28,13 +26,11 @@ class Backup:
 
     world: World
     discount: float
-    reward: Floats
-    reward_size: Floats
+    paying: Floats | None = None  # by pair, in place of the world's own rewards
 
-    @staticmethod
-    def of(world: World, discount: float) -> "Backup":
-        summary = pair_summary(world)
-        return Backup(world, discount, summary.reward, summary.reward_size)
+    @property
+    def reward(self) -> Floats:
+        return self.world.expected_reward if self.paying is None else self.paying
 
     def __call__(self, values: Floats) -> Floats:
         action_values = self.world.continuation @ (self.discount * values)
@@ -43,11 +39,12 @@ class Backup:
 
     def size(self, values: Floats) -> Floats:
         """[pair] -> what Q would be if nothing in it cancelled."""
-        return self.reward_size + self.world.continuation @ (self.discount * np.abs(values))
+        paid = self.world.reward_size if self.paying is None else np.abs(self.paying)
+        return paid + self.world.continuation @ (self.discount * np.abs(values))
 
     def noise(self, values: Floats) -> Floats:
         """[pair] -> a bound on the rounding in its Q."""
-        return rounding(self.world) * self.size(values) + TINY
+        return self.world.rounding * self.size(values) + TINY
 
     @cached_property
     def worst_rounding(self) -> float:
@@ -55,45 +52,32 @@ class Backup:
         return (int((first[1:] - first[:-1]).max()) + OTHER_OPERATIONS) * EPSILON
 
     @cached_property
-    def can_end(self) -> bool:
-        return pair_summary(self.world).can_end
-
-    @cached_property
     def _cancellation(self) -> float:
         """The most by which a pair's gains and losses hide each other in its mean."""
-        hidden = np.abs(self.reward)
-        return float(np.subtract(self.reward_size, hidden, out=hidden).max())
+        world = self.world
+        return (world.reward_size - np.abs(self.reward)).max() if world.rewards_cancel else 0.0
 
-    def slack(self, values: Floats, best: Floats) -> float:
-        """A bound on the rounding in `best`, which is TV, at every state.
+    def slack(self, size: float) -> float:
+        """A bound on the rounding in TV at every state, if `size` is max |TV| + 2 max |V|.
 
         A pair's |r| is at most its |Q| plus the largest |V|, so a huge penalty on an action
         that is never taken adds nothing.
         """
-        sizes = largest(best) + 2 * largest(values) + self._cancellation
-        return self.worst_rounding * sizes + TINY
+        return self.worst_rounding * (size + self._cancellation) + TINY
 
     def bracket(self, values: Floats, best: Floats, loss: float = 0.0) -> Bracket:
         """MacQueen's bounds, from one backup `best` of any values."""
-        change, slack = best - values, self.slack(values, best)
-        least, most = float(change.min()), float(change.max())
-        if self.can_end:  # an ended episode counts as a state whose change is 0
+        change, size = best - values, largest(best) + 2 * largest(values)
+        return self.bracket_from(best, float(change.min()), float(change.max()), size, loss)
+
+    def bracket_from(
+        self, best: Floats, least: float, most: float, size: float, loss: float = 0.0
+    ) -> Bracket:
+        """The same, from the least and the greatest change, and the `size` that `slack` takes."""
+        if self.world.can_end:  # an ended episode counts as a state whose change is 0
             least, most = min(least, 0.0), max(most, 0.0)
-        return macqueen_bracket(best, least, most, self.discount, self.worst_rounding, slack, loss)
-
-    def highest_mean(self, change: Floats) -> float:
-        """A bound on P · change for every pair, without reading any.
-
-        A row is the even one plus a remainder, which sums to 0. By Cauchy–Schwarz, the remainder
-        adds no more than its length times that of the change about its mean.
-        """
-        most, squares = float(change.max()), pair_summary(self.world).squares
-        if squares is None:
-            return max(most, 0.0) if self.can_end else most
-        remainder = math.sqrt(squares * (1 + 4 * self.worst_rounding) - 1 / len(change))
-        size = largest(change) + TINY  # squares of the change itself could underflow
-        bound = change.mean() + remainder * math.sqrt(len(change)) * (change / size).std() * size
-        return min(most, float(bound) + 8 * self.worst_rounding * size)
+        rounding, slack = self.worst_rounding, self.slack(size)
+        return macqueen_bracket(best, least, most, self.discount, rounding, slack, loss)
 
     @cached_property
     def _acting(self) -> tuple[Ints, Ints]:

@@ -12,8 +12,7 @@ import numpy as np
 from math_ai_agents.methods.evaluation.chains import TooSlowToEnd
 from math_ai_agents.solver.backups import TINY, Backup, chosen, largest
 from math_ai_agents.solver.policy_iteration import Unbounded, improving_policies, pair_values
-from math_ai_agents.values import Bools, Floats, Ints
-from math_ai_agents.worlds.pair_summary import EPSILON, rounding
+from math_ai_agents.values import EPSILON, Bools, Floats, Ints
 from math_ai_agents.worlds.world import World
 
 
@@ -33,7 +32,7 @@ def accumulated_bound(backup: Backup, values: Floats, pairs: Ints, tolerance: fl
     for extra in (usual * share + 4 * TINY for share in (0.5, 1e-4, 1e-8)):
         try:
             above = _cover(backup, advantage + noise, extra, pairs)
-            below = pair_values(replace(backup, reward=noise - advantage + extra), pairs)
+            below = pair_values(replace(backup, paying=noise - advantage + extra), pairs)
         except (Unbounded, TooSlowToEnd):
             break  # actions that tie can keep an episode going for ever, or nearly
         if above is not None and _covered(backup, noise - advantage, below)[taken].all():
@@ -41,6 +40,13 @@ def accumulated_bound(backup: Backup, values: Floats, pairs: Ints, tolerance: fl
         if bound <= tolerance or (backup.discount < 1 and bound < math.inf):
             break
     return bound
+
+
+def residual_bound(backup: Backup, values: Floats, pairs: Ints) -> float:
+    """`accumulated_bound` with no equations to solve: 1/(1 − γ) steps, each charged the most."""
+    advantage, noise = _advantages(backup, values)
+    worst = max((advantage + noise).max(), chosen(noise - advantage, pairs).max())
+    return float(worst / (1 - backup.discount - EPSILON) * (1 + 4 * EPSILON))
 
 
 def step_cost_bound(backup: Backup, values: Floats, pairs: Ints) -> float:
@@ -88,20 +94,21 @@ def _advantages(backup: Backup, values: Floats) -> tuple[Floats, Floats]:
     step -= own[world.outcome_pair]
     step *= world.probability
     advantage = backup.reward + discount * world.sum_by_pair(step) - (1 - discount) * own
-    size = backup.reward_size + world.sum_by_pair(np.abs(step, out=step))
+    size = backup.world.reward_size + world.sum_by_pair(np.abs(step, out=step))
+    noise = world.rounding * size + TINY
     if discount < 1:  # it was itself rounded, and it multiplies the whole value
-        size += np.abs(own)
-    return advantage, rounding(world) * size + TINY
+        noise += (world.rounding * (1 - discount) + EPSILON) * np.abs(own)
+    return advantage, noise
 
 
 def _covered(backup: Backup, owed: Floats, cover: Floats) -> Bools:
     """[pair] -> whether its state's cover certainly exceeds what it owes, now and afterwards."""
-    debts = replace(backup, reward=owed, reward_size=np.abs(owed))
+    debts = replace(backup, paying=owed)
     return debts(cover) + debts.noise(cover) < cover[backup.world.pair_state]
 
 
 def _cover(backup: Backup, owed: Floats, extra: float, pairs: Ints) -> Floats | None:
     """[state] -> a total that covers every pair, if policy iteration finds one."""
-    debts = replace(backup, reward=owed + extra, reward_size=np.abs(owed) + extra)
+    debts = replace(backup, paying=owed + extra)
     covers = (cover for _, cover in improving_policies(debts, pairs))
     return next((cover for cover in covers if _covered(backup, owed, cover).all()), None)

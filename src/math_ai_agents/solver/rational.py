@@ -53,7 +53,9 @@ def exact_solution(backup: Backup, pairs: Ints) -> tuple[Floats, Ints, float]:
             "below 1."
         )
     share = Fraction(2) ** math.ceil(math.log2(4 * (world.n_states + 1) * backup.worst_rounding))
-    rewards = list(zip(exact.reward, map(_as_written, backup.reward_size.tolist()), strict=True))
+    rewards = list(
+        zip(exact.reward, map(_as_written, backup.world.reward_size.tolist()), strict=True)
+    )
     try:
         upper = exact.policy_iteration([r + share * size for r, size in rewards], pairs)[1]
     except Unbounded:

@@ -15,11 +15,15 @@ from math_ai_agents.methods.reachability import can_end, first_pairs, heading_fo
 from math_ai_agents.progress import report_progress
 from math_ai_agents.solver.backups import TIE, Backup, chosen, largest
 from math_ai_agents.solver.policy_iteration import ending, improving_policies
-from math_ai_agents.solver.proofs import accumulated_bound, payout_bound, step_cost_bound
+from math_ai_agents.solver.proofs import (
+    accumulated_bound,
+    payout_bound,
+    residual_bound,
+    step_cost_bound,
+)
 from math_ai_agents.solver.rational import exact_solution
 from math_ai_agents.solver.undiscounted import merge_idle_loops, refuse_traps
-from math_ai_agents.values import Floats, Ints
-from math_ai_agents.worlds.pair_summary import EPSILON
+from math_ai_agents.values import EPSILON, Floats, Ints
 from math_ai_agents.worlds.world import World
 
 # Up to this many outcomes, numpy is done long before numba could be imported.
@@ -54,21 +58,24 @@ def plan(world: World, discount: float, tolerance: float) -> Plan:
     """Solve a world with no horizon."""
     if discount == 1:
         return _by_components(world, 1.0, tolerance, _WIDEST) or _undiscounted(world, tolerance)
-    backup = Backup.of(world, discount)
+    backup = Backup(world, discount)
     if discount > _NEARLY_ONE or len(world.probability) <= SMALL_WORLD:
         return _by_policy_iteration(backup, _rough_values(backup), tolerance)
     from math_ai_agents.solver.sweeps import Sweeps
 
     sweeps = Sweeps(backup)
-    if sweeps.thin and (found := _by_components(world, discount, tolerance, _WIDEST)):
+    corridor = sweeps.thin and sweeps.distant_goal
+    if corridor and (found := _by_components(world, discount, tolerance, _WIDEST)):
         return found
     for bracket, pairs, method in sweeps.estimates(tolerance):
-        beyond_reach = bracket.stalled and not (backup.can_end and 100 * bracket.slack < tolerance)
-        if bracket.error_bound <= tolerance or beyond_reach:
-            return Plan(bracket.values, pairs, bracket.error_bound, method, None)
-        if bracket.stalled:
-            break
-    found = _by_components(world, discount, tolerance, world.n_states)
+        values, bound = bracket.values, bracket.error_bound
+        if bound > tolerance and bracket.stalled:
+            bound = min(bound, residual_bound(backup, values, pairs))
+            if bound > tolerance and world.can_end and 100 * bracket.slack < tolerance:
+                break  # episodes may be short enough for a closer proof
+        if bound <= tolerance or bracket.stalled:
+            return Plan(values, pairs, bound, method, None)
+    found = _by_components(world, discount, tolerance, world.n_states) if sweeps.local else None
     return found or _by_policy_iteration(backup, bracket.best, tolerance)
 
 
@@ -78,7 +85,7 @@ def plan_to_rounding(
     """Carry on until every value, however tiny, is settled to its last few digits."""
     from math_ai_agents.solver.sweeps import Sweeps
 
-    backup = Backup.of(world, discount)
+    backup = Backup(world, discount)
     if method == _BY_COMPONENTS or len(world.probability) <= _QUICK_TO_FACTORISE:
         return _by_policy_iteration(backup, values, tolerance)
     for bracket, pairs, method in Sweeps(backup).estimates(0.0):
@@ -96,14 +103,15 @@ def plan_to_rounding(
 
 def backward_induction(world: World, discount: float, horizon: int) -> Plan:
     """The best total of `horizon` rewards, and the first step of the policy that earns it."""
-    backup, bound = Backup.of(world, discount), 0.0
+    backup, bound = Backup(world, discount), 0.0
     sweep, rate = _sweeper(backup), discount * (1 + backup.worst_rounding)
     values, settled = np.zeros(world.n_states), False
     for step in range(1, horizon + 1):
         if not settled:
             report_progress(f"step {step:,} of {horizon:,}")
             ahead, values = values, sweep(values)
-            slack, settled = backup.slack(ahead, values), np.array_equal(ahead, values)
+            slack = backup.slack(largest(values) + 2 * largest(ahead))
+            settled = np.array_equal(ahead, values)
         bound = rate * bound + slack
     pairs = backup.greedy(backup(ahead), backup.noise(ahead))
     return Plan(values, pairs, bound, "backward induction", ahead)
@@ -175,7 +183,7 @@ def _starting_policy(backup: Backup, values: Floats) -> Ints:
     world = backup.world
     tied = backup.near_best(backup(values), backup.noise(values))
     pairs, anything = first_pairs(world, tied), np.ones(world.n_pairs, bool)
-    if backup.can_end and np.count_nonzero(tied) > np.count_nonzero(pairs >= 0):
+    if backup.world.can_end and np.count_nonzero(tied) > np.count_nonzero(pairs >= 0):
         onwards = heading_for(world, anything, np.zeros(world.n_states, bool))
         pairs = np.where((onwards >= 0) & tied[onwards], onwards, pairs)
     return ending(world, pairs, anything) if backup.discount == 1 else pairs
@@ -205,7 +213,7 @@ def _by_policy_iteration(backup: Backup, values: Floats, tolerance: float) -> Pl
 
 def _undiscounted(world: World, tolerance: float) -> Plan:
     merged = merge_idle_loops(world)
-    backup = Backup.of(merged.world, 1.0)
+    backup = Backup(merged.world, 1.0)
     found = (
         _by_sweeps(backup, tolerance)
         or _by_components(merged.world, 1.0, tolerance, world.n_states)
@@ -236,7 +244,7 @@ def _by_last_resorts(backup: Backup, tolerance: float) -> Plan:
     bound = accumulated_bound(backup, values, pairs, tolerance)
     if bound > tolerance:
         bound = min(bound, payout_bound(backup.world, values, pairs))
-    size = max(largest(values), largest(chosen(backup.reward_size, pairs)))
+    size = max(largest(values), largest(chosen(backup.world.reward_size, pairs)))
     if bound > max(tolerance, _VAGUE * size):
         try:
             (values, pairs, bound), method = exact_solution(backup, pairs), "exact fractions"

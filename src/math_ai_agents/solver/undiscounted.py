@@ -14,7 +14,6 @@ from math_ai_agents.methods.reachability import first_pairs, heading_for, never_
 from math_ai_agents.solver.end_components import end_components
 from math_ai_agents.solver.policy_iteration import Unbounded
 from math_ai_agents.values import Bools, Floats, Ints
-from math_ai_agents.worlds.pair_summary import pair_summary, rounding
 from math_ai_agents.worlds.world import World
 
 _STOP = -1
@@ -46,10 +45,9 @@ class Merged:
 
 def merge_idle_loops(world: World) -> Merged:
     """Refuses a world with a loop that only gains."""
-    summary = pair_summary(world)
-    noise = rounding(world) * summary.reward_size
-    component, inside = end_components(world, summary.reward >= -noise)
-    if (gaining := inside & (summary.reward > noise)).any():
+    noise = world.rounding * world.reward_size
+    component, inside = end_components(world, world.expected_reward >= -noise)
+    if (gaining := inside & (world.expected_reward > noise)).any():
         raise Unbounded.at(world, int(gaining.argmax()))
     unchanged = world, np.arange(world.n_pairs)
     merged, source = _merged_world(world, component, inside) if inside.any() else unchanged

@@ -1,24 +1,18 @@
-"""The pairs of a world, from dense arrays and from sparse state-action rows."""
+"""The arrays of a world, from dense arrays and from sparse state-action rows."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from math_ai_agents.errors import InputError, shown
 from math_ai_agents.tables.schema import spelling
-from math_ai_agents.values import (
-    MAX_ENTRIES,
-    Bools,
-    Floats,
-    Ints,
-    as_array,
-    refuse_transposed,
-)
-from math_ai_agents.worlds.pairs import Pairs, check_size, checked, refuse_dead_ends
+from math_ai_agents.values import MAX_ENTRIES, Bools, Ints, as_array, refuse_transposed
+from math_ai_agents.worlds.pairs import Pairs, check_size, checked, offsets
 
-# Past this many entries, a compiled pass repays importing numba, which `solve` would import anyway.
-_WORTH_COMPILING = 1_000
+# Past this many outcomes, a compiled pass repays importing numba, as `solve` would anyway.
+_WORTH_COMPILING = 250
+_INTEGERS = [np.dtype(np.int64), np.dtype(np.int32)]
 
 _ASSUMED_ORDER = (
     "With as many actions as states, the shape of `transition` does not show its order. It was "
@@ -31,27 +25,21 @@ _ACTION_FIRST = {
 }
 
 
-class Matrices(NamedTuple):
-    """What some arrays say of a world."""
-
-    pairs: Pairs  # checked
-    pair_reward: Floats | None  # if the reward does not depend on the next state
-    notes: tuple[str, ...] = ()
-
-
 def _is_action_first(order: Any) -> bool:
     spelled = spelling(" ".join(map(str, np.ravel(order))))
-    if order is not None and spelled not in _ACTION_FIRST:
+    if spelled not in _ACTION_FIRST:
         raise InputError(
             f"order: found {shown(order)}; expected 'state-first' for [state, action, next state] "
             "or 'action-first' for [action, state, next state]."
         )
-    return _ACTION_FIRST.get(spelled, False)
+    return _ACTION_FIRST[spelled]
 
 
 def _available(reward: Any, shape: tuple[int, ...]) -> tuple[Bools, Any]:
     """Which pairs a reward of minus infinity does not remove, and the rewards with 0 for it."""
-    cells = np.asarray(reward, dtype=object) if isinstance(reward, list | tuple) else reward
+    cells = reward
+    if isinstance(reward, list | tuple):  # of numbers, or of rows, which may hold text or be ragged
+        cells = np.array(reward, float if set(map(type, reward)) <= {float} else object)
     if np.shape(cells) != shape:
         return np.ones(shape, bool), reward
     available = np.asarray(cells != -np.inf)
@@ -62,13 +50,13 @@ def _available(reward: Any, shape: tuple[int, ...]) -> tuple[Bools, Any]:
     return available, np.where(available, cells, 0)
 
 
-def read_dense(transition: Any, reward: Any, order: Any) -> Matrices:
+def read_dense(transition: Any, reward: Any, order: Any, copy: bool) -> dict[str, Any]:
     """See `World.from_arrays`."""
     floats = type(transition) is np.ndarray and transition.dtype == float and transition.ndim == 3
     # An array of floats is checked below, where the rows that are not available are left out.
     later = floats and 0 < transition.size <= MAX_ENTRIES
     given = transition if later else as_array(transition, "transition", [3])
-    action_first = _is_action_first(order)
+    action_first = order is not None and _is_action_first(order)
     chances = given.transpose(1, 0, 2) if action_first else given
     n_states, n_actions, n_next = chances.shape
     if n_next != n_states:
@@ -88,59 +76,45 @@ def read_dense(transition: Any, reward: Any, order: Any) -> Matrices:
             f"reward: found shape {np.shape(reward)}; expected {chances.shape[:1]}, "
             f"{chances.shape[:2]} or {np.shape(transition)}, to match transition."
         )
-    state, action = np.nonzero(available)
-    named, pairs, by_pair = (range(n_states), range(n_actions), state, action), None, None
-    if rewards.ndim < 3:
-        by_pair = rewards[state, action] if rewards.ndim == 2 else rewards[state]
-    if by_pair is not None and given.size > _WORTH_COMPILING:
-        row = action * n_states + state if action_first else state * n_actions + action
-        pairs = _plain_pairs(named, given.ravel(), row * n_states, by_pair, None)
-    if pairs is None:
-        used = available.T if action_first else available
-        as_array(np.where(used[..., None], given, 0), "transition", [3])
-        refuse_transposed(chances, "transition")
-        listed = (chances != 0) & available[..., None]
-        first_outcome = np.append(0, np.cumsum(listed.sum(axis=2)[available]))
-        check_size(n_states, first_outcome[-1])
-        paid = rewards.reshape(rewards.shape + (1,) * (3 - rewards.ndim))
-        columns = np.arange(n_states, dtype=np.int32), chances, paid, False
-        outcomes = (np.broadcast_to(column, chances.shape)[listed] for column in columns)
-        pairs = checked(Pairs(*named, first_outcome, *outcomes))
+    (state, action), counts = np.nonzero(available), available.sum(axis=1)
     assumed = order is None and n_states == n_actions > 1
-    return Matrices(pairs, by_pair, (_ASSUMED_ORDER,) * assumed)
+    known: dict[str, Any] = {"notes": (_ASSUMED_ORDER,) * assumed}
+    if rewards.ndim < 3:
+        known["expected_reward"] = rewards[available] if rewards.ndim == 2 else rewards[state]
+    if rewards.ndim < 3 and given.size > 4 * _WORTH_COMPILING and counts.all():
+        from math_ai_agents.worlds.matrix_rows import plain_dense  # this imports numba
 
-
-def _plain_pairs(
-    named: tuple[Any, ...], entries: Floats, begin: Ints, reward: Floats, sparse: Any
-) -> Pairs | None:
-    """The checked pairs of a large matrix, if its rows need only be copied and rescaled."""
-    from math_ai_agents.worlds.matrix_rows import plain_outcomes  # this imports numba
-
-    outcomes = plain_outcomes(entries, begin, reward, len(named[0]), sparse)
-    if outcomes is None:
-        return None
-    pairs = Pairs._make([*named, *outcomes, np.zeros(len(outcomes.reward), bool)])
-    refuse_dead_ends(pairs)
-    return pairs
+        kept = action * n_states + state if action_first else np.flatnonzero(available)
+        if outcomes := plain_dense(given.reshape(-1, n_states), kept, copy):
+            known |= {"first_pair": offsets(counts), "pair_action": action.astype(np.int32)}
+            return known | outcomes | {"states": range(n_states), "actions": range(n_actions)}
+    used = available.T if action_first else available
+    as_array(np.where(used[..., None], given, 0), "transition", [3])
+    refuse_transposed(chances, "transition")
+    listed = (chances != 0) & available[..., None]
+    first_outcome = offsets(listed.sum(axis=2)[available])
+    check_size(n_states, first_outcome[-1])
+    paid = rewards.reshape(rewards.shape + (1,) * (3 - rewards.ndim))
+    columns = np.arange(n_states, dtype=np.int32), chances, paid, False
+    spread = (np.broadcast_to(column, chances.shape)[listed] for column in columns)
+    names = range(n_states), range(n_actions)
+    return known | checked(Pairs(*names, state, action, first_outcome, *spread))
 
 
 def _positions(value: Any, where: str, rows: int, below: int) -> Ints:
-    whole = isinstance(value, np.ndarray) and value.dtype.kind in "iu" and value.shape == (rows,)
-    if whole and rows and 0 <= value.min() <= value.max() < below:
-        return np.asarray(value, np.int64)
     array = as_array(value, where, [1])
     if len(array) != rows:
         raise InputError(f"{where}: found {len(array)} entries for {rows} rows of transition.")
-    wrong = np.flatnonzero((array < 0) | (array >= below) | (array != np.floor(array)))
-    if wrong.size:
+    positions = array.clip(0, below - 1).astype(np.int64)
+    if (wrong := np.flatnonzero(positions != array)).size:
         raise InputError(
             f"{where}[{wrong[0]}]: found {array[wrong[0]]:g}; "
             f"expected a whole number from 0 to {below - 1}."
         )
-    return array.astype(np.int64)
+    return positions
 
 
-def read_sparse(reward: Any, transition: Any, states: Any, actions: Any) -> Matrices:
+def read_sparse(reward: Any, transition: Any, states: Any, actions: Any) -> dict[str, Any]:
     """See `World.from_state_action`."""
     if not sparse.issparse(transition):
         transition = sparse.csr_array(as_array(transition, "transition", [2]))
@@ -148,6 +122,13 @@ def read_sparse(reward: Any, transition: Any, states: Any, actions: Any) -> Matr
         raise InputError(f"transition: found shape {transition.shape}; expected [pair, state].")
     n_pairs, n_states = transition.shape
     check_size(n_states, max(transition.nnz, n_pairs))
+    rows = transition.tocsr()
+    if plain := _plain(reward, states, actions, rows):
+        return plain
+    try:
+        (rows := sparse.csr_array(rows)).check_format()
+    except ValueError as error:
+        raise InputError(f"transition is not a valid sparse matrix: {error}.") from None
     state = _positions(states, "states", n_pairs, n_states)
     action = _positions(actions, "actions", n_pairs, 2**31)
     available, reward = _available(reward, (n_pairs,))
@@ -155,28 +136,40 @@ def read_sparse(reward: Any, transition: Any, states: Any, actions: Any) -> Matr
     if len(rewards) != n_pairs:
         raise InputError(f"reward: found {len(rewards)} entries for {n_pairs} rows of transition.")
     order = _in_order(state, action)
-    if not available.all():
-        order = np.arange(n_pairs)[order][available[order]]
-    names, action = _numbered(action[order])
-    named, rewards = (range(n_states), names, state[order], action), np.array(rewards[order])
-    rows, pairs = transition.tocsr(), None
-    if rows.nnz > _WORTH_COMPILING and rows.dtype == float:
-        layout = np.diff(rows.indptr)[order], rows.indices
-        pairs = _plain_pairs(named, rows.data, rows.indptr[:-1][order], rewards, layout)
-    if pairs is None:
-        rows = sparse.csr_array(rows)[np.arange(n_pairs)[order]]  # a copy, which the world may keep
-        rows.sum_duplicates()
-        chances = as_array(rows.data, "transition's stored entries", [1])
-        paid, ends = np.repeat(rewards, np.diff(rows.indptr)), np.zeros(rows.nnz, bool)
-        pairs = checked(Pairs(*named, rows.indptr, rows.indices, chances, paid, ends))
-    return Matrices(pairs, rewards)
+    order = order[available[order]]
+    rewards, state, action = rewards[order], state[order], action[order]
+    if not rows.has_canonical_format:
+        (rows := rows.copy()).sum_duplicates()
+    if plain := _plain(rewards, state, action, rows, order):
+        return plain
+    rows = rows[order]
+    chances = as_array(rows.data, "transition's stored entries", [1])
+    names, action = np.unique(action, return_inverse=True)
+    paid, ends = np.repeat(rewards, np.diff(rows.indptr)), np.zeros(rows.nnz, bool)
+    named = range(n_states), tuple(names.tolist()), state, action
+    pairs = Pairs(*named, rows.indptr, rows.indices, chances, paid, ends)
+    return checked(pairs) | {"expected_reward": rewards}
 
 
-def _in_order(state: Ints, action: Ints) -> Ints | slice:
+def _plain(
+    reward: Any, state: Any, action: Any, rows: Any, order: Ints | None = None
+) -> dict[str, Any] | None:
+    """The arrays of a large world, if its rows need only be copied and rescaled."""
+    shape = rows.shape[:1] if order is None else order.shape
+    for column, types in ((reward, [float]), (state, _INTEGERS), (action, _INTEGERS)):
+        if type(column) is not np.ndarray or column.shape != shape or column.dtype not in types:
+            return None
+    if rows.nnz <= _WORTH_COMPILING or rows.dtype.kind not in "iuf":
+        return None
+    from math_ai_agents.worlds.matrix_rows import plain_sparse  # this imports numba
+
+    arrays = plain_sparse(reward, state, action, rows.astype(float, copy=False), order)
+    return arrays and arrays | {"states": range(rows.shape[1])}
+
+
+def _in_order(state: Ints, action: Ints) -> Ints:
     """The rows, by state and then action. Refuses a pair that has two."""
     key = state << 31 | action
-    if (key[1:] > key[:-1]).all():
-        return slice(None)
     order = np.argsort(key, kind="stable")
     repeated = np.flatnonzero(np.diff(key[order]) == 0)
     if repeated.size:
@@ -185,11 +178,3 @@ def _in_order(state: Ints, action: Ints) -> Ints | slice:
             f"Rows {one} and {other} are both state {state[one]}, action {action[one]}; keep one."
         )
     return order
-
-
-def _numbered(action: Ints) -> tuple[tuple[int, ...], Ints]:
-    """The distinct actions, and each one's position among them."""
-    if action.max() < len(action) and (uses := np.bincount(action)).all():
-        return tuple(range(len(uses))), action
-    names, position = np.unique(action, return_inverse=True)
-    return tuple(names.tolist()), position

@@ -1,7 +1,7 @@
 """Outcomes listed by state-action pair, and the checks that every form of world goes through."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from math_ai_agents.errors import InputError, check_limit, nearest, shown
 from math_ai_agents.values import MAX_NAMES, Bools, Floats, Ints, Label, check_sums
 
 MAX_OUTCOMES = 100_000_000
+LONG_ROW = 8  # outcomes: enough to repay reading them several at a time
 
 
 class Pairs(NamedTuple):
@@ -42,13 +43,33 @@ def check_size(states: int, outcomes: int) -> None:
     check_limit("Outcomes in the world", outcomes, MAX_OUTCOMES)
 
 
-def checked(pairs: Pairs) -> Pairs:
-    """The pairs with probabilities that sum to one, and no repeats. It changes their arrays."""
+def checked(pairs: Pairs) -> dict[str, Any]:
+    """A `World`'s names and arrays, with probabilities that sum to one, and no repeats.
+
+    It takes the pairs' arrays for its own, and changes them.
+    """
     check_size(len(pairs.states), len(pairs.probability))
     _rescale(pairs)
     pairs = _without_idle_outcomes(pairs)
-    refuse_dead_ends(pairs)
-    return pairs
+    _refuse_dead_ends(pairs)
+    return {
+        "states": pairs.states,
+        "actions": pairs.actions,
+        "first_pair": offsets(np.bincount(pairs.state, minlength=len(pairs.states))),
+        "pair_action": pairs.action.astype(np.int32),
+        "first_outcome": pairs.first_outcome.astype(np.int32),
+        "next_state": pairs.next_state.astype(np.int32, copy=False),
+        "probability": pairs.probability,
+        "reward": pairs.reward,
+        "terminated": pairs.terminated,
+    }
+
+
+def offsets(counts: Ints) -> Ints:
+    """[item] -> the total of the counts before it; and then the total of all."""
+    first = np.zeros(len(counts) + 1, np.int32)
+    np.add.accumulate(counts, dtype=np.int32, out=first[1:])
+    return first
 
 
 def _rescale(pairs: Pairs) -> None:
@@ -106,7 +127,7 @@ def _in_pairs_with_repeats(pairs: Pairs) -> Ints:
     return np.flatnonzero(np.repeat(repeats, counts))
 
 
-def refuse_dead_ends(pairs: Pairs) -> None:
+def _refuse_dead_ends(pairs: Pairs) -> None:
     """Refuse an outcome that goes on to a state with no action."""
     terminal = np.ones(len(pairs.states), bool)
     terminal[pairs.state] = False

@@ -20,6 +20,7 @@ from scipy.sparse import csr_array
 
 from math_ai_agents.errors import InputError, nearest, shown
 from math_ai_agents.values import (
+    EPSILON,
     Bools,
     Floats,
     Ints,
@@ -32,6 +33,8 @@ from math_ai_agents.values import (
 )
 from math_ai_agents.worlds import arrays
 from math_ai_agents.worlds.pairs import Pairs, checked, describe_pair
+
+OTHER_OPERATIONS = 4  # see `World.rounding`
 
 
 @dataclass(frozen=True)
@@ -63,32 +66,28 @@ class World:
 
     @staticmethod
     def from_arrays(
-        transition: Any, reward: Any, start: Any = None, order: str | None = None
+        transition: Any, reward: Any, start: Any = None, order: str | None = None, copy: bool = True
     ) -> "World":
         """From `transition[state, action, next state]` and `reward` by [s], [s, a] or [s, a, s'].
 
         A reward of minus infinity at [s, a] marks an action that is not available there.
         `start` is a state, or a probability for each state. With `order="action-first"`, arrays of
         three dimensions are indexed [action, state, next state], as in MDPtoolbox.
+        `copy=False` promises that `transition` will never change, so that the world may share it.
         """
-        return _from_matrices(arrays.read_dense(transition, reward, order), start)
+        return _assembled(arrays.read_dense(transition, reward, order, copy), start)
 
     @staticmethod
     def from_state_action(
         reward: Any, transition: Any, states: Any, actions: Any, start: Any = None
     ) -> "World":
         """From one row for each available pair; `transition` may be a scipy sparse matrix."""
-        return _from_matrices(arrays.read_sparse(reward, transition, states, actions), start)
+        return _assembled(arrays.read_sparse(reward, transition, states, actions), start)
 
     @staticmethod
     def from_pairs(pairs: Pairs, start: Any = None) -> "World":
         """From outcomes listed by pair. The world takes the pairs' arrays for its own."""
         return _assembled(checked(pairs), start)
-
-    @cached_property
-    def given_reward(self) -> Floats | None:
-        """[pair] -> its reward, if matrices gave one for each pair. A changed copy forgets it."""
-        return None
 
     @property
     def n_states(self) -> int:
@@ -139,6 +138,46 @@ class World:
         return self.sum_by_pair(self.probability * self.reward)
 
     @cached_property
+    def rewards_cancel(self) -> bool:
+        """Whether gains and losses may hide each other in a pair's mean reward."""
+        return bool(self.reward.min() < 0 < self.reward.max())
+
+    @cached_property
+    def reward_size(self) -> Floats:
+        """[pair] -> the mean of |reward|, which sets the rounding in the mean."""
+        if self.rewards_cancel:
+            return self.sum_by_pair(self.probability * np.abs(self.reward))
+        return np.abs(self.expected_reward)
+
+    @cached_property
+    def rounding(self) -> Floats:
+        """[pair] -> a bound on the relative rounding of a sum over its outcomes.
+
+        A sum of n products is off by at most n half-epsilons of the sum of their sizes. As much
+        again covers the probabilities, which sum to 1 only as nearly as that, and the rest covers
+        the discount, the reward and the last few operations.
+        """
+        return (np.diff(self.first_outcome) + OTHER_OPERATIONS) * EPSILON
+
+    @cached_property
+    def can_end(self) -> bool:
+        """Whether some outcome ends the episode."""
+        return bool(self.terminated.any())
+
+    @cached_property
+    def run_start(self) -> Ints:
+        """[pair] -> its first next state, if the others follow one by one; otherwise −1.
+
+        It is empty unless the world was made from a large matrix with long rows.
+        """
+        return np.empty(0, np.int32)
+
+    @cached_property
+    def peak(self) -> float:
+        """No pair has a greater chance of any one next state. It is 1 but for a full matrix."""
+        return 1.0
+
+    @cached_property
     def continuation(self) -> csr_array:
         """[pair, state] -> the chance of arriving there with the episode still going.
 
@@ -146,7 +185,7 @@ class World:
         columns. Copy it before any operation that works in place.
         """
         going_on = self.probability
-        if self.terminated.any():
+        if self.can_end:
             going_on = np.where(self.terminated, 0.0, going_on)
         shape = (self.n_pairs, self.n_states)
         return csr_array((going_on, self.next_state, self.first_outcome), shape=shape)
@@ -211,33 +250,35 @@ class World:
         )
 
 
-def _assembled(pairs: Pairs, start: Any, notes: tuple[str, ...] = ()) -> World:
-    """Every form of input ends here, checked."""
-    first_pair = np.zeros(len(pairs.states) + 1, np.int32)
-    np.cumsum(np.bincount(pairs.state, minlength=len(pairs.states)), out=first_pair[1:])
-    world = World(
-        states=pairs.states,
-        actions=pairs.actions,
-        first_pair=first_pair,
-        pair_action=pairs.action.astype(np.int32),
-        first_outcome=pairs.first_outcome.astype(np.int32),
-        probability=pairs.probability,
-        next_state=pairs.next_state.astype(np.int32, copy=False),
-        reward=pairs.reward,
-        terminated=pairs.terminated,
-        start=np.empty(len(pairs.states)),
-        notes=notes,
-    )
-    world.start[:] = _start_distribution(world, start)
-    for array in vars(world).values():
-        if isinstance(array, np.ndarray):
-            array.flags.writeable = False  # derived arrays are cached, so edits would be missed
-    return world
+class _FromMatrices(World):
+    """Planning needs only the probabilities, so the other outcomes' arrays are made when asked."""
+
+    @cached_property
+    def reward(self) -> Floats:
+        return _locked(np.repeat(self.expected_reward, np.diff(self.first_outcome)))
+
+    @cached_property
+    def next_state(self) -> Ints:
+        return _locked(np.tile(np.arange(self.n_states, dtype=np.int32), self.n_pairs))
+
+    @cached_property
+    def terminated(self) -> Bools:
+        return _locked(np.zeros(len(self.probability), bool))
 
 
-def _from_matrices(matrices: arrays.Matrices, start: Any) -> World:
-    world = _assembled(matrices.pairs, start, matrices.notes)
-    vars(world)["given_reward"] = matrices.pair_reward
+def _locked(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        value.setflags(write=False)  # derived arrays are cached, so edits would be missed
+    return value
+
+
+def _assembled(known: Mapping[str, Any], start: Any) -> World:
+    """Every form of input ends here, checked. `known` has fields, and any cached properties."""
+    world = object.__new__(_FromMatrices if "expected_reward" in known else World)
+    if "expected_reward" in known:
+        vars(world).update(can_end=False, rewards_cancel=False)
+    vars(world).update({name: _locked(value) for name, value in known.items()}, origin={})
+    vars(world)["start"] = _locked(_start_distribution(world, start))
     return world
 
 

@@ -1,19 +1,15 @@
 """The exact value of a given policy: the solution of V = r + γPV."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from math_ai_agents.errors import InputError, shown
 from math_ai_agents.methods.evaluation.chains import Chain, chain_values
 from math_ai_agents.methods.reachability import moves, never_ending, recurring
 from math_ai_agents.values import Bools, Floats
-from math_ai_agents.worlds.pair_summary import pair_summary, rounding
 from math_ai_agents.worlds.world import World
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 
 def action_values(world: World, values: Floats, discount: float) -> Floats:
@@ -21,10 +17,8 @@ def action_values(world: World, values: Floats, discount: float) -> Floats:
     return world.expected_reward + discount * (world.continuation @ values)
 
 
-def policy_chain(world: World, policy: Floats) -> tuple["csr_array", Floats]:
+def policy_chain(world: World, policy: Floats) -> tuple[csr_array, Floats]:
     """P[state, state], the chance of arriving with the episode still going, and r[state]."""
-    from scipy.sparse import csr_array
-
     used = policy > 0
     going_on = used[world.outcome_pair] & ~world.terminated
     chance = policy[world.outcome_pair[going_on]] * world.probability[going_on]
@@ -37,7 +31,7 @@ def policy_values(world: World, policy: Floats, discount: float) -> Floats:
 
     At discount 1 a loop that pays nothing is worth 0, and one that pays for ever is refused.
     """
-    reward = world.sum_by_state(policy * pair_summary(world).reward)
+    reward = world.sum_by_state(policy * world.expected_reward)
     if discount == 1:
         idle = idle_loops(world, policy)
         policy, reward = np.where(idle[world.pair_state], 0.0, policy), np.where(idle, 0.0, reward)
@@ -80,9 +74,9 @@ def idle_loops(world: World, policy: Floats) -> Bools:
     endless = never_ending(world, policy)
     if not endless.any():
         return endless
-    loops, summary = recurring(world, policy, endless), pair_summary(world)
-    reward = world.sum_by_state(policy * summary.reward)
-    noise = world.sum_by_state(policy * rounding(world) * summary.reward_size)
+    loops = recurring(world, policy, endless)
+    reward = world.sum_by_state(policy * world.expected_reward)
+    noise = world.sum_by_state(policy * world.rounding * world.reward_size)
     paying = loops & (np.abs(reward) > noise)
     if paying.any():
         state = int(paying.argmax())

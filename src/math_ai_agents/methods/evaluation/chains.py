@@ -5,25 +5,22 @@ The equations V = r + γPV are written as
     leak(s) V(s) + Σ flow(s, t) (V(s) − V(t)) = r(s),
 
 where flow is γP between different states, and leak is the rest: 1 − γ, plus γ times the chance
-of ending. In this form no probability is subtracted from 1, so a residual stays accurate when a
+of ending. In this form no probability is subtracted from 1, so a residual stays accurate when an
 episode lasts a billion steps. Any rough inverse can then be refined until the answer stops moving.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from math_ai_agents.errors import InputError
 from math_ai_agents.methods.reachability import strong_components
 from math_ai_agents.progress import report_progress
-from math_ai_agents.values import Floats, Ints
-from math_ai_agents.worlds.pair_summary import EPSILON
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from math_ai_agents.values import EPSILON, Floats, Ints
 
 Inverse = Callable[[Floats], Floats]
 
@@ -59,12 +56,12 @@ class Chain:
         return self.leak + np.bincount(self.origin, self.flow, self.size)
 
     @cached_property
-    def matrix(self) -> "csr_array":
+    def matrix(self) -> sparse.csr_array:
         """I − γP, with each row divided by its diagonal entry."""
-        from scipy.sparse import csr_array, eye_array
-
         entries = self.flow / self.diagonal[self.origin], (self.origin, self.arrival)
-        return eye_array(self.size, format="csr") - csr_array(entries, shape=(self.size,) * 2)
+        return sparse.eye_array(self.size, format="csr") - sparse.csr_array(
+            entries, shape=(self.size,) * 2
+        )
 
     def dense_flow(self) -> Floats:
         cells = self.origin.astype(np.intp) * self.size + self.arrival
@@ -161,10 +158,8 @@ def _dense_inverse(chain: Chain) -> Inverse:
 
 
 def _factors(matrix: Any, ordering: str) -> Any:
-    from scipy.sparse.linalg import splu
-
     # Pivoting on the diagonal is safe for these matrices, and subtracts no flow from another.
-    return splu(
+    return sparse.linalg.splu(
         matrix.tocsc(), permc_spec=ordering, diag_pivot_thresh=0, options={"SymmetricMode": True}
     )
 
@@ -178,10 +173,10 @@ def _sparse_inverse(chain: Chain) -> Inverse:
 
 def _substitution(chain: Chain, order: Ints) -> Inverse:
     """The inverse of a chain in which every move leads to a state earlier in the order."""
-    from scipy.sparse.linalg import spsolve_triangular
-
     lower, place = chain.matrix[order][:, order], np.argsort(order)
-    return lambda reward: spsolve_triangular(lower, (reward / chain.diagonal)[order])[place]
+    return lambda reward: sparse.linalg.spsolve_triangular(lower, (reward / chain.diagonal)[order])[
+        place
+    ]
 
 
 def _degrees(chain: Chain) -> Ints:
@@ -190,14 +185,14 @@ def _degrees(chain: Chain) -> Ints:
 
 def _elimination_work(chain: Chain) -> float:
     """About how many operations elimination takes at most: the squared widths of its band."""
-    from scipy.sparse import csgraph, csr_array
-
     # A few hubs, such as a state that every other can fall back to, are eliminated last, cheaply.
     hub = _degrees(chain) > 10 * np.sqrt(chain.size)
     kept = ~(hub[chain.origin] | hub[chain.arrival]) | (hub.sum() > 50)
     origin, arrival = chain.origin[kept], chain.arrival[kept]
-    graph = csr_array((np.ones(len(origin), bool), (origin, arrival)), shape=(chain.size,) * 2)
-    place = np.argsort(csgraph.reverse_cuthill_mckee(graph))
+    graph = sparse.csr_array(
+        (np.ones(len(origin), bool), (origin, arrival)), shape=(chain.size,) * 2
+    )
+    place = np.argsort(sparse.csgraph.reverse_cuthill_mckee(graph))
     width = np.zeros(chain.size, np.intp)
     here, there = place[origin], place[arrival]
     np.maximum.at(width, np.maximum(here, there), np.abs(here - there))
@@ -205,12 +200,10 @@ def _elimination_work(chain: Chain) -> float:
 
 
 def _krylov(chain: Chain, cycles: int, guide: Any = None) -> Inverse:
-    from scipy.sparse.linalg import gcrotmk
-
     def inverse(reward: Floats) -> Floats:
         target = reward / chain.diagonal
         scale = np.abs(target).max() or 1.0
-        values, stalled = gcrotmk(
+        values, stalled = sparse.linalg.gcrotmk(
             chain.matrix,
             target / scale,
             rtol=min(1e-9 + 50 * EPSILON / chain.leak.mean(), 1e-3),  # what rounding allows
@@ -229,14 +222,11 @@ def _krylov(chain: Chain, cycles: int, guide: Any = None) -> Inverse:
 
 def _spanning_tree_inverse(chain: Chain) -> Any:
     """The inverse of the chain's strongest tree of links, which is exact along its corridors."""
-    from scipy.sparse import csgraph, eye_array
-    from scipy.sparse.linalg import LinearOperator
-
-    identity = eye_array(chain.size, format="csr")
+    identity = sparse.eye_array(chain.size, format="csr")
     links = chain.matrix - identity  # negative, so the least tree is the strongest
-    tree = csgraph.minimum_spanning_tree(links + links.T) != 0
+    tree = sparse.csgraph.minimum_spanning_tree(links + links.T) != 0
     factors = _factors(identity + links.multiply(tree + tree.T), "COLAMD")
-    return LinearOperator(links.shape, factors.solve)
+    return sparse.linalg.LinearOperator(links.shape, factors.solve)
 
 
 def _eliminated(chain: Chain, reward: Floats) -> Floats:

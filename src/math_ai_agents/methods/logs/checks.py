@@ -123,8 +123,7 @@ def run_check(counted: ContextCounts, views: list[Ints]) -> Check:
     """Test each table alone, all outcomes together and all rewards together, in every view."""
     if len(counted.cells) == 0 or not views:
         return Check(1.0, 0, [])
-    with shared_out(len(counted.first) - 1) as run:
-        parts = run(counted.cells.size, _scores, counted, views)
+    parts = shared_out(counted.cells.size, counted.first, _scores, counted, views)
     score, freedom = np.concatenate(parts, axis=2)  # [view, table]
     live = freedom > 0
     # The false alarms are shared evenly among the tests, and within one among its tables.

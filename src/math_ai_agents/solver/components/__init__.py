@@ -10,12 +10,12 @@ import numpy as np
 
 from math_ai_agents.compiled import compiled, compiled_inline, read_only
 from math_ai_agents.progress import report_progress
-from math_ai_agents.solver.components.component import UNDERFLOW, Component, indices, numbers
+from math_ai_agents.solver.components.component import UNDERFLOW, Component
 from math_ai_agents.solver.components.iteration import solve_component
 from math_ai_agents.solver.components.ordering import components_in_order
-from math_ai_agents.values import Bools, Floats, Ints
-from math_ai_agents.worlds.pair_summary import EPSILON, OTHER_OPERATIONS
-from math_ai_agents.worlds.world import World
+from math_ai_agents.solver.table import indices, numbers
+from math_ai_agents.values import EPSILON, Bools, Floats, Ints
+from math_ai_agents.worlds.world import OTHER_OPERATIONS, World
 
 _STATES_BETWEEN_REPORTS = 500_000
 _TINY = float(np.finfo(float).tiny)

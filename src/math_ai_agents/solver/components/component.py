@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from math_ai_agents.compiled import compiled, compiled_in_place, compiled_inline
+from math_ai_agents.solver.elimination import Rows, room_for
+from math_ai_agents.solver.table import NONE, indices, numbers
 from math_ai_agents.values import Floats, Ints
 
-NONE = np.iinfo(np.uint32).max
 UNDERFLOW = 1e-200  # stands for all that underflows, and is large enough not to do so itself
 
 
@@ -26,14 +27,16 @@ class Component(NamedTuple):
 
 
 @compiled
-def indices(size: int) -> Ints:
-    """An empty array. Each call of `np.empty` itself would add to the time of compiling."""
-    return np.empty(size, np.uint32)
-
-
-@compiled
-def numbers(size: int) -> Floats:
-    return np.empty(size)
+def policy_rows(part: Component, policy: Ints, effort: int) -> Rows:
+    """A policy's equations, with room for an elimination of this effort."""
+    rows, filled = room_for(len(policy), len(part.flow) + effort), 0
+    for state, pair in enumerate(policy):
+        rows.begin[state], rows.leak[state] = filled, part.leak[pair]
+        for outcome in range(part.first_outcome[pair], part.first_outcome[pair + 1]):
+            rows.column[filled], rows.flow[filled] = part.next_state[outcome], part.flow[outcome]
+            filled += 1
+        rows.end[state] = filled
+    return rows
 
 
 @compiled_inline

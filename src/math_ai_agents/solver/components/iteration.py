@@ -15,18 +15,16 @@ from math_ai_agents.solver.components.component import (
     advantage,
     best_exit,
     heading_out,
-    indices,
     losing_nothing,
-    numbers,
+    policy_rows,
     worst_exit,
 )
-from math_ai_agents.solver.components.elimination import Factors, evaluate, factorise
-from math_ai_agents.values import Floats, Ints
-from math_ai_agents.worlds.pair_summary import EPSILON
+from math_ai_agents.solver.elimination import MOST_EFFORT, Factors, evaluate, factorise
+from math_ai_agents.solver.table import indices, numbers
+from math_ai_agents.values import EPSILON, Floats, Ints
 
 _MOST_ROUNDS = 200
 _MOST_IDLE_ROUNDS = 3  # in which the policy stands, and yet the proof fails
-_MOST_EFFORT = 50_000_000  # steps of one elimination, each of which may take 36 bytes
 _MOST_SWEEPS = 2_000  # of all the outcomes: what one evaluation may cost
 _SWEEPS_A_ROUND = 8
 _LOOSE = 8  # U is found afresh if it lies this many times further from V than L does
@@ -78,7 +76,7 @@ def _iterate(
     effort, covered, idle = 8 * size + 2 * outcomes + 2_000, False, 0
     patience, last_core = 4 * effort, size
     for _ in range(_MOST_ROUNDS):
-        factors = factorise(part, policy, nearest, effort)
+        factors = factorise(policy_rows(part, policy, effort), nearest, effort)
         if factors.core > widest:
             return False
         for state in range(size):
@@ -103,7 +101,7 @@ def _iterate(
             covered = False
         if work >= patience:  # sweeping the core is slow, so eliminate more if that shrinks it
             if factors.core < 0.85 * last_core or factors.core**3 < patience:
-                effort, last_core = min(2 * effort, max(effort, _MOST_EFFORT)), factors.core
+                effort, last_core = min(2 * effort, max(effort, MOST_EFFORT)), factors.core
             patience *= 2
         elif not changed:
             idle += 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from math_ai_agents.compiled import compiled, read_only
-from math_ai_agents.solver.components.component import NONE, indices
+from math_ai_agents.solver.table import NONE, indices
 from math_ai_agents.values import Bools, Ints
 from math_ai_agents.worlds.world import World
 

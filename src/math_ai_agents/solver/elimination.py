@@ -1,4 +1,4 @@
-"""A policy's values on one component: eliminate the states that are cheap to, and sweep the rest.
+"""A policy's values by elimination: remove the states that are cheap to, and sweep the rest.
 
 A state is eliminated by passing its flows on to those that lead to it. Corridors and long loops
 vanish at once, and what remains is the *core*, which is wide. No flow is ever subtracted, so
@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from math_ai_agents.compiled import compiled, compiled_inline
-from math_ai_agents.solver.components.component import NONE, Component, indices, numbers
-from math_ai_agents.values import Floats, Ints
-from math_ai_agents.worlds.pair_summary import EPSILON
+from math_ai_agents.solver.table import NONE, indices, numbers
+from math_ai_agents.values import EPSILON, Floats, Ints
+
+MOST_EFFORT = 50_000_000  # steps of one elimination, each of which may take 36 bytes
 
 
 class Rows(NamedTuple):
@@ -48,28 +49,28 @@ class _Entering(NamedTuple):
 
 
 @compiled
-def factorise(part: Component, policy: Ints, nearest: Ints, effort: int) -> Factors:
+def room_for(size: int, room: int) -> Rows:
+    """Empty rows. `room` is the flows that they start with, plus the effort of elimination."""
+    flows = indices(size), indices(size), indices(room), numbers(room), numbers(size)
+    return Rows(*flows, indices(room), indices(room), numbers(room))
+
+
+@compiled
+def factorise(rows: Rows, nearest: Ints, effort: int) -> Factors:
     """Eliminate the states with the fewest ways in × ways out first, for about `effort` steps.
 
-    The core keeps the order of `nearest`, in which its sweeps carry news furthest.
+    The rows must be packed, with no self-loops. The core keeps the order of `nearest`, in which its
+    sweeps carry news furthest.
     """
-    size, room = len(policy), effort + len(part.flow)
-    begin, end, ways_in = indices(size), indices(size), indices(size)
-    column, flow, leak, pivot = indices(room), numbers(room), numbers(size), numbers(size)
-    rows = Rows(begin, end, column, flow, leak, indices(room), indices(room), numbers(room))
+    begin, end, column = rows.begin, rows.end, rows.column
+    size, room, used = len(begin), len(column), np.int64(end[-1])
+    ways_in, pivot = indices(size), numbers(size)
     entering = _Entering(ways_in, indices(size), indices(room), indices(room))
     order, live, slot = indices(size), indices(size), indices(size)
     for state in range(size):
         ways_in[state], entering.head[state], slot[state], pivot[state] = 0, NONE, NONE, -1.0
-    used = 0
-    for state in range(size):
-        pair = policy[state]
-        begin[state], leak[state] = used, part.leak[pair]
-        for outcome in range(part.first_outcome[pair], part.first_outcome[pair + 1]):
-            column[used], flow[used] = part.next_state[outcome], part.flow[outcome]
-            ways_in[column[used]] += 1
-            used += 1
-        end[state] = used
+    for at in range(used):
+        ways_in[column[at]] += 1
     # Under one policy, most states are on no loop and after none. They need no operations.
     core = size
     for state in range(size - 1, -1, -1):
@@ -179,14 +180,15 @@ def _substitute(
     return max(used, filled), links
 
 
-@compiled_inline
+@compiled_inline(fastmath={"contract"})
 def _value(factors: Factors, state: int, reward: Floats, values: Floats) -> tuple[float, float]:
     """A state's value from those that it leads to, and what it would be if nothing cancelled."""
     total, size = reward[state], abs(reward[state])
     for at in range(factors.rows.begin[state], factors.rows.end[state]):
         term = factors.rows.flow[at] * values[factors.rows.column[at]]
         total, size = total + term, size + abs(term)
-    return total / factors.pivot[state], size / factors.pivot[state]
+    scale = 1 / factors.pivot[state]  # this need not wait for the neighbour just updated
+    return total * scale, size * scale
 
 
 @compiled
