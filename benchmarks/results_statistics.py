@@ -16,7 +16,6 @@ from math_ai_agents import compare, load_results, score
 from math_ai_agents.experiments.constructed_results import Benchmark, ConstructedAgent
 from math_ai_agents.methods.approximate_intervals import student_interval, wilson_interval
 from math_ai_agents.methods.betting import STAKES, log_wealth
-from math_ai_agents.results.attempts import Attempts, combine
 from math_ai_agents.results.by_task import by_agent
 
 TASKS, TRIALS, SCORES = (10, 50, 500), (1, 4, 20), (0.02, 0.5, 0.98)
@@ -66,8 +65,9 @@ def one_evaluation(benchmark: Benchmark, rng: np.random.Generator) -> list[bool]
     """Whether each of COLUMNS happened. Tasks go in as their means, which is all that these use."""
     outcomes, truth = benchmark.outcomes(rng), dict(zip(BEHIND, benchmark.true_scores, strict=True))
     means, tasks = outcomes.mean(axis=2), np.arange(benchmark.tasks)
-    results = combine(
-        [Attempts("run", a, tasks, row) for a, row in zip(BEHIND, means, strict=True)]
+    agents = np.repeat(list(BEHIND), len(tasks))
+    results = load_results(
+        {"agent": agents, "task": np.tile(tasks, len(BEHIND)), "score": means.ravel()}
     )
     board, lead = {line.agent: line for line in score(results).agents}, truth["A"] - truth["D"]
 

@@ -1,13 +1,14 @@
 """Chapter 17. Expected values are by hand, from scipy, or from a constructed truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 
-from math_ai_agents import InputError, analyze, budget, compare, score
+from math_ai_agents import InputError, analyze, budget, compare, load_results, score
 from math_ai_agents.experiments.constructed_results import Benchmark, ConstructedAgent
-from math_ai_agents.results.attempts import Attempts, combine
-from math_ai_agents.results.results import ToolCalls
+from math_ai_agents.results.results import Labels, ToolCalls
 
 
 def rows(table, agent="a", **columns):
@@ -99,8 +100,9 @@ def test_errors_that_only_mark_hard_tasks_vanish_within_a_task():
     # Easy tasks always succeed and seldom err; hard ones always fail and often err.
     task = np.repeat(np.arange(40), 4)
     erred = np.where(task < 20, np.tile([1, 0, 0, 0], 40), np.tile([1, 1, 1, 0], 40))
-    calls = ToolCalls([*range(160), 0], ["book"] * 160 + ["search"], [*erred, 0])
-    found = score(combine([Attempts("log", "a", task, task < 20, tools=calls)]))
+    tool = Labels(["book", "search"], np.arange(161) // 160)
+    calls = ToolCalls(np.arange(161) % 160, tool, np.append(erred, 0) > 0)
+    found = score(replace(load_results({"task": task, "score": task < 20}), tools=calls))
     assert [(t.tool, t.calls, t.errors) for t in found.tools] == [
         ("book", 160, 80),
         ("search", 1, 0),

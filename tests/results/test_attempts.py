@@ -1,20 +1,29 @@
 """Joining files' attempts. Expected values are by hand."""
 
+import json
+
 import numpy as np
 import pytest
 
-from math_ai_agents import InputError
-from math_ai_agents.results.attempts import Attempts, combine
-from math_ai_agents.results.results import Labels, ToolCalls
+from math_ai_agents import InputError, compare, load_results
 
 
-def part(source="a.csv", agent="a", task=(1, 2), score=(1, 0), **columns):
-    return Attempts(source, agent, task, score, **columns)
+@pytest.fixture
+def files(tmp_path):
+    """Save tables as a.json, b.json, …, each with two tasks unless its columns say otherwise."""
+
+    def save(*tables):
+        paths = [tmp_path / f"{name}.json" for name in "abc"[: len(tables)]]
+        for path, columns in zip(paths, tables, strict=True):
+            path.write_text(json.dumps({"task": [1, 2], "score": [1, 0]} | columns))
+        return paths
+
+    return save
 
 
-def test_parts_share_task_names_however_they_are_typed():
-    coded = Labels(["unused", "1", "3"], np.array([2, 1]))
-    results = combine([part(task=[2.0, 1]), part("b.csv", "b", coded, [None, 1], cost=[3, 4])])
+def test_files_share_task_names_however_they_are_typed(files):
+    second = {"task": ["3", "1"], "score": [None, 1], "cost": [3, 4]}
+    results = load_results(files({"task": [2.0, 1]}, second))
     assert results.task.names == ("2", "1", "3")
     assert results.task.codes.tolist() == [0, 1, 2, 1]
     assert results.agent.names == ("a", "b")
@@ -23,42 +32,62 @@ def test_parts_share_task_names_however_they_are_typed():
     assert results.scores_within(-1, 1).tolist() == [1, 0, -1, 1]
 
 
-def test_tool_calls_follow_their_attempts():
-    calls = ToolCalls([1, 1], ["search", "book"], [False, True])
-    tools = combine([part(), part(agent="b", tools=calls)]).tools
-    assert tools.attempt.tolist() == [3, 3]
+def test_tool_calls_follow_their_attempts(files):
+    first, second = files({}, {})
+    chat = [{"role": "tool", "name": "search"}, {"role": "tool", "name": "book", "error": "full"}]
+    rows = [{"task": 1, "score": 1}, {"task": 2, "score": 1, "messages": chat}]
+    second.write_text(json.dumps(rows))
+    tools = load_results([first, second]).tools
+    assert tools.attempt.tolist() == [3, 3] and tools.erred.tolist() == [False, True]
     assert [tools.tool[0], tools.tool[1]] == ["search", "book"]
 
 
-def test_repeats_are_trials_unless_they_claim_the_same_trial_of_one_run():
-    assert len(combine([part(), part()])) == 4
-    assert len(combine([part(trial=[0, 0], run="x"), part(trial=[0, 0], run="y")])) == 4
+def test_in_a_folder_repeats_are_trials_unless_they_claim_one_trial_of_one_agent(files, tmp_path):
+    files({"trial": [0, 0]}, {"trial": [0, 0], "score": [1, 1]})
+    assert len(load_results(tmp_path)) == 4
+    files({"agent": ["x", "x"], "trial": [0, 0]}, {"agent": ["x", "x"], "trial": [0, 1]})
+    with pytest.raises(InputError, match=r"b\.json.*trial '0'.*a\.json"):
+        load_results(tmp_path)
 
 
-def test_costs_in_different_units_are_left_out_with_a_note():
-    results = combine([part(cost=[1, 2], cost_unit="tokens"), part(agent="b", cost=[1, 2])])
+@pytest.mark.parametrize("column", ["agent", "model"])
+@pytest.mark.parametrize("runs", [None, (0, 0), ("monday", "tuesday")])
+def test_one_name_at_the_same_tasks_in_two_paths_is_two_agents(column, runs, files):
+    old, new = {column: ["gpt", "gpt"]}, {column: ["gpt", "gpt"], "score": [1, 1]}
+    if runs:
+        old["run_id"], new["run_id"] = ([run, run] for run in runs)
+    found = compare(files(old, new))
+    assert (found.baseline.agent, found.candidate.agent) == ("a", "b")
+    assert found.difference.estimate == 0.5
+
+
+def test_shards_are_joined_and_only_a_name_that_clashes_is_changed(files):
+    shards = files({"agent": ["x", "x"]}, {"agent": ["x", "x"], "task": [3, 4]})
+    assert load_results(shards).agent.names == ("x",)
+    boards = files({"agent": ["x", "y"]}, {"agent": ["x", "z"]})
+    assert load_results(boards).agent.names == ("x (a)", "y", "x (b)", "z")
+
+
+def test_costs_in_different_units_are_left_out_with_a_note(files):
+    results = load_results(files({"tokens": [1, 2]}, {"cost": [1, 2]}))
     assert results.cost is None and results.notes
 
 
 @pytest.mark.parametrize(
-    ("parts", "cause"),
+    ("tables", "cause"),
     [
-        ([part(trial=[0, 0]), part("b.csv", trial=[0, 1])], r"b\.csv.*repeats.*a\.csv"),
-        ([part(benchmark="x"), part("b.csv", benchmark="y")], r"b\.csv.*'y'.*a\.csv.*'x'"),
-        ([part(task=[1, None])], r"a\.csv: attempt 2 has no task"),
-        ([part(group=["g", "g"]), part("b.csv")], r"b\.csv: attempt 1 has no group"),
-        ([part(task=[1, 1], group=["g", "h"])], "two groups"),
-        ([part(cost=[1, -1])], r"a\.csv: task '2'.*cost"),
-        ([part(score=[np.inf, 1])], "score"),
-        ([part(score=[None, None])], "no attempt has a score"),
-        ([part(task=[], score=[])], "no attempts"),
+        ([{"dataset": ["x", "x"]}, {"dataset": ["y", "y"]}], r"b\.json.*'y'.*a\.json.*'x'"),
+        ([{"task": [1, None]}], r"a\.json, row 1.*task"),
+        ([{"model": ["m", None]}], r"a\.json, row 1.*model"),
+        ([{"group": ["g", "g"]}, {}], r"b\.json has no group"),
+        ([{"task": [1, 1], "group": ["g", "h"]}], "two groups"),
+        ([{"cost": [1, -1]}], r"a\.json: task '2'.*cost"),
+        ([{"score": [np.inf, 1]}], "score: found inf"),
+        ([{"score": [None, None]}], "no attempt has a score"),
+        ([{"task": [], "score": []}], "no rows"),
+        ([{"score": [1, 7]}], r"a\.json: task '2' has the score 7"),
     ],
 )
-def test_bad_results_are_refused_with_the_file_and_the_cause(parts, cause):
+def test_bad_results_are_refused_with_the_file_and_the_cause(tables, cause, files):
     with pytest.raises(InputError, match=cause):
-        combine(parts)
-
-
-def test_a_score_outside_the_range_is_refused():
-    with pytest.raises(InputError, match=r"a\.csv: task '2' has the score 7"):
-        combine([part(score=[1, 7])]).scores_within(0, 1)
+        load_results(files(*tables)).scores_within(0, 1)

@@ -9,7 +9,7 @@ import pytest
 from math_ai_agents import InputError
 from math_ai_agents.results.harnesses.inspect_logs import zipfile
 from math_ai_agents.results.loading import load_results
-from math_ai_agents.tables import json_stream, text
+from math_ai_agents.tables import json_stream, unpacking
 
 
 def save(path, content):
@@ -138,7 +138,7 @@ def test_a_truncated_inspect_log(inspect_log):
 
 
 def test_an_archive_that_unpacks_past_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "MAX_UNPACKED_BYTES", 0)
+    monkeypatch.setattr(unpacking, "MAX_UNPACKED_BYTES", 0)
     with zipfile.ZipFile(tmp_path / "a.eval", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("header.json", " " * 5_000_000)
     with pytest.raises(InputError, match="Unpacked bytes"):

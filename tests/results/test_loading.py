@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from math_ai_agents import InputError, compare
+from math_ai_agents import InputError
 from math_ai_agents.core import read_inputs
 from math_ai_agents.results.loading import load_results
 
@@ -89,13 +89,6 @@ def test_each_path_is_an_agent_and_a_folder_s_files_are_its_trials(tmp_path, sav
     assert len(load_results(inputs["results"])) == 5
 
 
-def test_tables_that_name_their_agents_are_believed(save):
-    paths = [save(f"{n}.csv", f"agent,task,trial,score\nx,a,{n},1") for n in (0, 1)]
-    assert load_results(paths).agent.names == ("x",)
-    with pytest.raises(InputError, match="repeats trial"):
-        load_results([*paths, save("2.csv", "agent,task,trial,score\nx,a,1,0")])
-
-
 def test_nothing_counts_twice(tmp_path, save):
     path = save("runs/a.json", ROWS)
     for paths in ([path, path], [path, tmp_path / "runs"]):
@@ -146,8 +139,7 @@ def test_different_agents_are_never_pooled(tmp_path, save):
     one, two = (save(f"{m}.csv", f"agent,model,task,score\nreact,{m},a,1") for m in ("m1", "m2"))
     assert agents_of([one, two]) == agents_of(tmp_path) == ("react / m1", "react / m2")
     assert not load_results([one, two]).notes
-    with pytest.raises(InputError, match="model=none"):
-        compare([one, save("again.csv", one.read_text())])
+    assert agents_of([one, save("again.csv", one.read_text())]) == ("m1", "again")
     paths = [save(name, ROWS) for name in ("a/r.json", "b/r.json", "a.json", "c.json")]
     assert len(agents_of([*paths, save("d.json", [ROWS[0] | {"agent": "c"}])])) == 5
 
@@ -198,3 +190,30 @@ def test_strays_in_a_folder(tmp_path, save):
 def test_a_crash_is_no_score():
     words = ["1", "error", "Timeout", "#N/A", "<NA>"]
     assert np.isnan(load_results({"task": words, "score": words}).score).sum() == 4
+
+
+@pytest.mark.parametrize("by_variant", [False, True])
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_variants_under_any_heading_are_not_trials(by_variant, name, save):
+    frame = pd.DataFrame(np.indices((300, 2, 2)).reshape(3, -1).T, columns=["task", "rep", "shots"])
+    frame = frame.assign(score=1).drop(index=[5, 77])  # two attempts went missing
+    frame = frame.sort_values("shots") if by_variant else frame
+    text = frame.to_csv() if name == "a.csv" else frame.to_json(orient="records", lines=True)
+    with pytest.raises(InputError, match="agent=shots"):
+        load_results(path := save(name, text))
+    assert agents_of(path, agent="shots") == ("0", "1")
+    assert agents_of(path, trial="none") == ("a",)
+
+
+@pytest.mark.parametrize("trials", [2, 4, 20])
+def test_what_merely_happened_in_a_trial_is_no_variant(trials):
+    rng, size = np.random.default_rng(0), 30 * trials
+    rows = {
+        "task": np.arange(size) // trials,
+        "sample_idx": np.arange(size) % trials,
+        "topic": np.arange(size) // trials % 3,
+        "score": np.ones(size),
+        "latency": rng.random(size),
+        **{f"answer{kinds}": rng.integers(kinds, size=size) for kinds in (2, 3, 8)},
+    }
+    assert len(load_results(rows)) == size

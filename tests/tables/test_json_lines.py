@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from math_ai_agents import InputError, load_log
-from math_ai_agents.tables import json_lines
+from math_ai_agents.tables import json_files
 
 USUAL = {
     "episode": ["{n}", '"e{n}"', "{n}.0", '"{n}"'],
@@ -67,13 +67,13 @@ def test_the_same_log_either_way(tmp_path_factory, usual, odd, block):
     path = tmp_path_factory.getbasetemp() / "a.jsonl"
     path.write_text("".join(f"{{{row}}}\n" for row in rows), encoding="utf-8")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_lines, "BLOCK_CHARACTERS", block)
-        patch.setattr(json_lines, "_SAMPLE", 1)
+        patch.setattr(json_files, "BLOCK_CHARACTERS", block)
+        patch.setattr(json_files, "_SAMPLE", 1)
         by_arrow = outcome(path)
-        patch.setattr(json_lines, "_as_table", lambda *_: None)
+        patch.setattr(json_files, "_as_table", lambda *_: None)
         assert outcome(path) == by_arrow
 
 
 def test_a_plain_block_goes_to_arrow(tmp_path):
     (path := tmp_path / "a.jsonl").write_text('{"a": 1, "b": [0, 1]}\n{"a": 0.5, "c": "x"}')
-    assert [type(block) for block in json_lines.json_blocks(path)] == [pa.Table]
+    assert [type(block) for block in json_files.json_blocks(path)] == [pa.Table]

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from math_ai_agents import InputError
-from math_ai_agents.tables import delimited, json_stream, text
+from math_ai_agents.tables import delimited, json_files, json_stream, unpacking
 from math_ai_agents.tables.cells import coded
 from math_ai_agents.tables.numbers import Numbers
 from math_ai_agents.tables.opening import open_table
@@ -90,14 +90,14 @@ def test_a_json_list_in_pieces(tmp_path_factory, items, piece):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(json_stream, "READ_CHARACTERS", piece)
         path.write_text(json.dumps(items, indent=piece % 2 or None))
-        assert list(json_stream.json_rows(path)) == items
+        assert list(json_files.json_rows(path)) == items
         path.write_text(json.dumps(items)[:-1])
         with pytest.raises(InputError, match="cut short"):
-            list(json_stream.json_rows(path))
+            list(json_files.json_rows(path))
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "MAX_UNPACKED_BYTES", 0)
+    monkeypatch.setattr(unpacking, "MAX_UNPACKED_BYTES", 0)
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"x,y\n" + b"1,1\n" * 500_000))
     with pytest.raises(InputError, match="Unpacked bytes"):
         rows_in(tmp_path / "a.csv.gz")

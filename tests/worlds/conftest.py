@@ -1,17 +1,16 @@
 import pytest
 
-from math_ai_agents.tables import columns, delimited, json_lines, json_stream, parquet, records
+from math_ai_agents.tables import delimited, json_files, json_stream, table
 from math_ai_agents.worlds.logs import log
 
 
 @pytest.fixture(scope="session")
 def use_batches_of():
     def use(patch, rows):
-        for module in (columns, parquet, records):
-            patch.setattr(module, "BATCH_ROWS", rows)
+        patch.setattr(table, "BATCH_ROWS", rows)
         patch.setattr(log, "CHUNK_STEPS", rows)
         patch.setattr(delimited, "BLOCK_CHARACTERS", rows)
-        patch.setattr(json_lines, "BLOCK_CHARACTERS", rows)
+        patch.setattr(json_files, "BLOCK_CHARACTERS", rows)
         patch.setattr(json_stream, "READ_CHARACTERS", rows)
 
     return use

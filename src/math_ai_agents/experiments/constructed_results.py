@@ -12,8 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import nbdtr
 
-from math_ai_agents.results.attempts import Attempts, combine
-from math_ai_agents.results.results import Results
+from math_ai_agents.results.results import Labels, Results
 from math_ai_agents.values import Bools, Floats
 
 _STEP_SHAPE = 3  # steps beyond the first are negative binomial, with this shape
@@ -56,15 +55,20 @@ class Benchmark:
 
     def results(self, rng: np.random.Generator) -> Results:
         """One evaluation, with steps and costs."""
-        task = np.repeat(np.arange(1, self.tasks + 1), self.trials)
-        parts = []
-        for agent, outcomes in zip(self.agents, self.outcomes(rng), strict=True):
-            passed = outcomes.ravel()
-            mean = np.where(passed, agent.steps, _FAILURES_LAST * agent.steps)
-            steps = 1 + rng.negative_binomial(_STEP_SHAPE, _STEP_SHAPE / (_STEP_SHAPE + mean - 1))
-            cost = agent.price * steps
-            parts.append(Attempts("constructed", agent.name, task, passed, cost=cost, steps=steps))
-        return combine(parts)
+        passed = self.outcomes(rng).reshape(len(self.agents), -1)
+        usual, price = np.array([(agent.steps, agent.price) for agent in self.agents]).T[..., None]
+        mean = np.where(passed, usual, _FAILURES_LAST * usual)
+        steps = 1.0 + rng.negative_binomial(_STEP_SHAPE, _STEP_SHAPE / (_STEP_SHAPE + mean - 1))
+        agent, task, _ = np.indices((len(self.agents), self.tasks, self.trials)).reshape(3, -1)
+        return Results(
+            agent=Labels(tuple(self.named), agent),
+            task=Labels(tuple(map(str, range(1, self.tasks + 1))), task),
+            score=passed.ravel().astype(float),
+            trial=np.zeros(len(task)),
+            source=Labels.all("constructed", len(task)),
+            cost=(price * steps).ravel(),
+            steps=steps.ravel(),
+        )
 
     def true_pass_all(self, agent: str, k: int) -> float:
         """The chance that k attempts at a new task all succeed."""

@@ -1,167 +1,162 @@
 """What a reader makes of one file, and how several such parts become checked `Results`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from math_ai_agents.errors import InputError, check_limit, shown
+from math_ai_agents.errors import InputError, check_limit, listed, shown
 from math_ai_agents.results.results import Labels, Results, ToolCalls
 from math_ai_agents.values import Floats, Ints
 
 MAX_ATTEMPTS = 50_000_000
 MAX_AGENTS = 1_000
 
-Names = Labels | Sequence[Any] | np.ndarray | str  # a lone name stands for every row
-Numbers = Sequence[float | None] | np.ndarray  # None or NaN where an attempt has none
+Call = tuple[int, str, bool]  # the row of an attempt, a tool's name, and whether it erred
 
 
 @dataclass(frozen=True, eq=False)
 class Attempts:
-    """The attempts in one file or frame, as columns of one length."""
+    """The attempts in one file or frame. An empty name or NaN is one that a row lacks."""
 
     source: str  # what messages call it
-    agent: Names
-    task: Names
-    score: Numbers
-    model: Names | None = None  # what the agent ran on, if that is named apart
-    trial: Names | None = None  # without it, the repeats of a task are its trials
-    group: Names | None = None
-    cost: Numbers | None = None
-    steps: Numbers | None = None
-    judge: Numbers | None = None
+    names: Mapping[str, Labels]  # `task`, and any of `agent`, `model`, `trial` and `group`
+    numbers: Mapping[str, Floats]  # `score`, and any of `cost`, `steps` and `judge`
     cost_unit: str = ""
-    tools: ToolCalls | None = None  # `attempt` counts this part's rows
+    calls: Sequence[Call] = ()
     benchmark: str = ""  # parts that name different ones are refused
     run: str = ""  # trial 1 of one run is not trial 1 of another
+    path: str = "agent"  # the name of the path that was given, and of an agent that has none
     notes: Sequence[str] = ()
 
+    def __len__(self) -> int:
+        return len(self.numbers["score"])
 
-def _name(value: Any) -> str:
-    """7, 7.0 and "7" are one name. A missing one is empty."""
-    if value is None or value != value:
-        return ""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    def labels(self, column: str, otherwise: str = "") -> Labels:
+        return self.names.get(column) or Labels.all(otherwise, len(self))
 
 
-def _joined(columns: Sequence[tuple[Any, int]]) -> Labels:
-    """Columns of names, each with its length, end to end."""
+def _joined(columns: Iterable[Labels]) -> Labels:
+    """Columns end to end. Names that were in order of first appearance stay so."""
     known: dict[str, int] = {}
-    pieces = []
-    for column, rows in columns:
-        distinct: Sequence[Any]
-        if isinstance(column, Labels):
-            distinct, codes = column.names, column.codes
-        elif column is None or isinstance(column, str):
-            distinct, codes = [column], np.zeros(rows, np.int64)
-        else:
-            values = column.tolist() if isinstance(column, np.ndarray) else column
-            seen: dict[Any, int] = {}
-            codes = np.array([seen.setdefault(value, len(seen)) for value in values], np.int64)
-            distinct = list(seen)
-        merged = [known.setdefault(_name(value), len(known)) for value in distinct]
-        pieces.append(np.array(merged, np.int64)[codes])
-    codes = np.concatenate(pieces)
-    first = np.full(len(known), len(codes))
-    np.minimum.at(first, codes, np.arange(len(codes)))
-    order = np.argsort(first)
-    names = list(known)
-    used = order[: np.count_nonzero(first < len(codes))]
-    return Labels(tuple(names[code] for code in used.tolist()), np.argsort(order)[codes])
+    pieces = [
+        np.array([known.setdefault(name, len(known)) for name in each.names]).take(each.codes)
+        for each in columns
+    ]
+    return Labels(tuple(known), np.concatenate(pieces) if len(pieces) > 1 else pieces[0])
 
 
-def _labels(parts: Sequence[Attempts], column: str) -> Labels:
-    return _joined([(getattr(part, column), len(part.score)) for part in parts])
+def _pairs(one: Labels, other: Labels) -> tuple[list[tuple[str, str]], Ints]:
+    """The pairs of names that occur, in order of first appearance, and each row's pair."""
+    _, first, codes = np.unique(one.codes * len(other.names) + other.codes, True, True)
+    rows = np.sort(first).tolist()
+    return [(one[row], other[row]) for row in rows], np.argsort(np.argsort(first))[codes]
 
 
-def _agents(parts: Sequence[Attempts]) -> Labels:
+def _on_models(agent: Labels, model: Labels) -> Labels:
     """One scaffold on two models is two agents, whether or not they are in one file."""
-    agent, model = _labels(parts, "agent"), _labels(parts, "model")
     if len(model.names) == 1:
         return agent
-    pairs, codes = np.unique(agent.codes * len(model.names) + model.codes, False, True)
-    names = [
-        (agent.names[a], model.names[m])
-        for a, m in zip(*divmod(pairs, len(model.names)), strict=True)
-    ]
-    on_models = [scaffold for scaffold, model_name in names if model_name]
-    if len(set(on_models)) == len(on_models):
+    pairs, codes = _pairs(agent, model)
+    scaffolds = [scaffold for scaffold, model_name in pairs if model_name]
+    if len(set(scaffolds)) == len(scaffolds):
         return agent
-    return _joined(
-        [(Labels([" / ".join(filter(None, each)) for each in names], codes), len(codes))]
-    )
+    return _joined([Labels([" / ".join(filter(None, pair)) for pair in pairs], codes)])
 
 
-def _numbers(parts: Sequence[Attempts], column: str) -> Floats:
-    given = [(getattr(part, column), len(part.score)) for part in parts]
-    return np.concatenate(
-        [np.full(rows, np.nan) if each is None else np.asarray(each, float) for each, rows in given]
-    )
+def _by_path(results: Results, path: Labels) -> Results:
+    """Paths that have one agent at the same task are two agents, as before and after a change."""
+    if len(path.names) == 1:
+        return results
+    agent, tasks, notes = results.agent, len(results.task.names), list(results.notes)
+    pairs, codes = _pairs(agent, path)
+    owner = np.array([agent.names.index(name) for name, _ in pairs])
+    if len(pairs) == len(agent.names):
+        return results
+    pair, task = np.divmod(np.unique(codes * tasks + results.task.codes), tasks)
+    ran, paths = np.unique(owner[pair] * tasks + task, return_counts=True)
+    twice = [agent.names[code] for code in np.unique(ran[paths > 1] // tasks).tolist()]
+    if twice:
+        notes.append(
+            f"Several paths name the agent {listed(twice)}, so each is called by its path. To "
+            "pool them as trials of one agent, put them in one folder."
+        )
+    split = (agent.names[code] for code in np.flatnonzero(np.bincount(owner) > 1).tolist())
+    if pooled := [name for name in split if name not in twice]:
+        notes.append(f"Several paths hold different tasks of {listed(pooled)}, and are joined.")
+    sharing = Counter(where for _, where in pairs)
+    names = [
+        name if name not in twice else where if sharing[where] == 1 else f"{name} ({where})"
+        for name, where in pairs
+    ]
+    return replace(results, agent=_joined([Labels(names, codes)]), notes=tuple(notes))
 
 
 def _tools(parts: Sequence[Attempts]) -> ToolCalls | None:
-    starts = np.cumsum([0, *(len(part.score) for part in parts)])
-    calls = [(part.tools, start) for part, start in zip(parts, starts, strict=False) if part.tools]
-    if not any(len(each.attempt) for each, _ in calls):
+    starts = np.cumsum([0, *map(len, parts)]).tolist()
+    calls = [
+        (start + row, *call)
+        for part, start in zip(parts, starts, strict=False)
+        for row, *call in part.calls
+    ]
+    if not calls:
         return None
+    attempt, tool, erred = zip(*calls, strict=True)
     return ToolCalls(
-        np.concatenate([np.asarray(each.attempt, np.int64) + start for each, start in calls]),
-        _joined([(each.tool, len(each.attempt)) for each, _ in calls]),
-        np.concatenate([np.asarray(each.erred, bool) for each, _ in calls]),
+        np.array(attempt), _joined([Labels(tool, np.arange(len(tool)))]), np.array(erred)
     )
 
 
-def _unnamed(labels: Labels) -> Ints:
-    return np.flatnonzero(labels.codes == (labels.names.index("") if "" in labels.names else -1))
-
-
-def _check_benchmarks(parts: Sequence[Attempts]) -> None:
+def _check_parts(parts: Sequence[Attempts]) -> None:
+    check_limit("Attempts", sum(map(len, parts)), MAX_ATTEMPTS)
     named = [part for part in parts if part.benchmark]
-    for part in named:
-        if part.benchmark != named[0].benchmark:
-            raise InputError(
-                f"{part.source} holds results of {shown(part.benchmark)}, and {named[0].source} "
-                f"of {shown(named[0].benchmark)}. Give one benchmark at a time."
-            )
+    if other := next((part for part in named if part.benchmark != named[0].benchmark), None):
+        raise InputError(
+            f"{other.source} holds results of {shown(other.benchmark)}, and {named[0].source} "
+            f"of {shown(named[0].benchmark)}. Give one benchmark at a time."
+        )
+    grouped = {"group" in part.names: part.source for part in parts}
+    if len(grouped) > 1:
+        raise InputError(f"{grouped[False]} has no group for its tasks, but {grouped[True]} has.")
+    if all(np.isnan(part.numbers["score"]).all() for part in parts):
+        raise InputError(f"{parts[0].source}: no attempt has a score.")
 
 
 def _check_cells(results: Results) -> None:
-    for column in ("task", "agent", "group"):
-        labels = getattr(results, column)
-        if labels and len(blank := _unnamed(labels)):
-            source = results.source
-            number = np.count_nonzero(source.codes[: blank[0] + 1] == source.codes[blank[0]])
-            raise InputError(f"{source[blank[0]]}: attempt {number:,} has no {column}.")
-    for column, least in (("score", -np.inf), ("judge", -np.inf), ("cost", 0), ("steps", 0)):
-        values = getattr(results, column)
-        if values is not None and len(bad := np.flatnonzero(np.isinf(values) | (values < least))):
+    check_limit("Agents", len(results.agent.names), MAX_AGENTS, "Is `agent` the right column?")
+    for column, values in (("cost", results.cost), ("steps", results.steps)):
+        if values is not None and len(bad := np.flatnonzero(values < 0)):
             raise InputError(
-                f"{results.place(bad[0])} has {values[bad[0]]:g} for its {column}; expected a "
-                f"finite number{', 0 or more' if least == 0 else ''}."
+                f"{results.place(bad[0])} has {values[bad[0]]:g} for its {column}; expected 0 "
+                "or more."
+            )
+    if group := results.group:
+        usual = results.unit_of_task[results.task.codes]
+        if len(strays := np.flatnonzero(usual != group.codes)):
+            raise InputError(
+                f"{results.place(strays[0])} is in two groups, {shown(group[strays[0]])} and "
+                f"{shown(group.names[usual[strays[0]]])}. If these are different tasks, give them "
+                "different names."
             )
 
 
-def _check_groups(results: Results, group: Labels) -> None:
-    usual = results.unit_of_task[results.task.codes]
-    if len(strays := np.flatnonzero(usual != group.codes)):
-        other = group.names[usual[strays[0]]]
-        raise InputError(
-            f"{results.place(strays[0])} is in two groups, {shown(group[strays[0]])} and "
-            f"{shown(other)}. If these are different tasks, give them different names."
-        )
-
-
-def _check_repeats(results: Results, trial: Labels, run: Labels) -> None:
-    rows = np.delete(np.arange(len(results)), _unnamed(trial))
-    keys = np.stack([labels.codes[rows] for labels in (trial, run, results.task, results.agent)])
-    order = np.lexsort(keys)
-    if len(repeats := np.flatnonzero((np.diff(keys[:, order]) == 0).all(axis=0))):
-        first, second = rows[order[repeats[0] : repeats[0] + 2]]
+def _check_repeats(results: Results, parts: Sequence[Attempts]) -> None:
+    trials = [(part.run, part.labels("trial")) for part in parts]
+    trial = _joined(
+        Labels([name and f"{run}:{name}" for name in each.names], each.codes)
+        for run, each in trials
+    )
+    task = results.agent.codes * len(results.task.names) + results.task.codes
+    key = task * len(trial.names) + trial.codes
+    ordered = np.sort(key[np.array(list(map(bool, trial.names)))[trial.codes]])
+    if len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
+        first, second = np.flatnonzero(key == repeated[0])[:2]
         elsewhere = results.source[first] != results.source[second]
         raise InputError(
-            f"{results.place(second)} repeats trial {shown(trial[second])} of the agent "
-            f"{shown(results.agent[second])}"
+            f"{results.place(second)} repeats trial {shown(trial[second].partition(':')[2])} of "
+            f"the agent {shown(results.agent[second])}"
             f"{f', which {results.source[first]} has too' if elsewhere else ''}. "
             "An attempt counts once: remove the copy, or number the trials apart."
         )
@@ -169,41 +164,41 @@ def _check_repeats(results: Results, trial: Labels, run: Labels) -> None:
 
 def combine(parts: Sequence[Attempts], notes: Sequence[str] = ()) -> Results:
     """The attempts of one or more files, checked. `notes` say what was not read."""
-    for part in parts:
-        if not len(part.score):
-            raise InputError(f"{part.source}: it holds no attempts.")
-    check_limit("Attempts", sum(len(part.score) for part in parts), MAX_ATTEMPTS)
-    _check_benchmarks(parts)
+    _check_parts(parts)
+
+    def labels(column: str) -> Labels:
+        return _joined(part.labels(column) for part in parts)
+
+    def numbers(column: str) -> Floats:
+        return np.concatenate(
+            [p.numbers.get(column, np.broadcast_to(np.nan, len(p))) for p in parts]
+        )
+
     notes = [*notes, *(note for part in parts for note in part.notes)]
     optional: dict[str, Any] = {
         column: values
         for column in ("cost", "steps", "judge")
-        if not np.isnan(values := _numbers(parts, column)).all()
+        if not np.isnan(values := numbers(column)).all()
     }
-    units = {part.cost_unit for part in parts if part.cost is not None}
+    units = {part.cost_unit for part in parts if "cost" in part.numbers}
     if len(units) > 1 and optional.pop("cost", None) is not None:
         notes.append("Costs are left out, because the files give them in different units.")
-    grouped = any(part.group is not None for part in parts)
-    trial = _labels(parts, "trial")
+    trial = labels("trial")
     results = Results(
-        agent=_agents(parts),
-        task=_labels(parts, "task"),
-        score=_numbers(parts, "score"),
-        trial=np.array([float(name) if name.isdecimal() else 0 for name in trial.names])[
-            trial.codes
-        ],
-        source=_labels(parts, "source"),
-        group=_labels(parts, "group") if grouped else None,
+        agent=_on_models(_joined(p.labels("agent", p.path) for p in parts), labels("model")),
+        task=labels("task"),
+        score=numbers("score"),
+        trial=np.take(
+            [float(name) if name.isdecimal() else 0 for name in trial.names], trial.codes
+        ),
+        source=_joined(Labels.all(part.source, len(part)) for part in parts),
+        group=labels("group") if "group" in parts[0].names else None,
         cost_unit=units.pop() if len(units) == 1 else "",
         tools=_tools(parts),
         notes=tuple(dict.fromkeys(notes)),
         **optional,
     )
+    results = _by_path(results, _joined(Labels.all(part.path, len(part)) for part in parts))
     _check_cells(results)
-    check_limit("Agents", len(results.agent.names), MAX_AGENTS, "Is `agent` the right column?")
-    if np.isnan(results.score).all():
-        raise InputError(f"{parts[0].source}: no attempt has a score.")
-    if results.group:
-        _check_groups(results, results.group)
-    _check_repeats(results, trial, _labels(parts, "run"))
+    _check_repeats(results, parts)
     return results

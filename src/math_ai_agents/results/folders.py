@@ -10,11 +10,11 @@ import numpy as np
 from math_ai_agents.errors import InputError, check_limit
 from math_ai_agents.files import existing_file, file_kind, file_sha256
 from math_ai_agents.results.attempts import Attempts
-from math_ai_agents.results.formats import NotResultsError, read_file
+from math_ai_agents.results.formats import read_file
 from math_ai_agents.results.harnesses.runs import Run
 from math_ai_agents.tables.opening import MAX_FILE_BYTES
 from math_ai_agents.tables.parquet import in_natural_order, parts_in
-from math_ai_agents.tables.schema import Schema
+from math_ai_agents.tables.schema import OtherKindError, Schema
 
 MAX_ENTRIES = 1_000_000
 MAX_DEPTH = 20
@@ -56,7 +56,7 @@ class Folder:
                 # `run.csv` and `run.xlsx` may be one table, saved twice.
                 stem = file.with_name(file.name[: file.name.lower().rindex(file_kind(file))])
                 twin = tables.setdefault(stem, table)
-                first, again = np.asarray(twin.score), np.asarray(table.score)
+                first, again = twin.numbers["score"], table.numbers["score"]
                 if twin is not table and np.array_equal(first, again, equal_nan=True):
                     self.unread.append(file)
                 else:
@@ -66,7 +66,7 @@ class Folder:
         if path.is_file() and file_kind(path) in _KINDS:
             try:
                 found = read_file(existing_file(path, MAX_FILE_BYTES), self._schema)
-            except NotResultsError as error:
+            except OtherKindError as error:
                 self._causes.append(str(error))
             else:
                 return _numbered_apart(found, path)
@@ -107,7 +107,7 @@ def _leads_back(path: Path, top: Path) -> bool:
 def _numbered_apart(found: Run | Attempts, path: Path) -> Run | Attempts:
     """Each file numbers its trials afresh, unless it is a copy, or a table that names agents."""
     if isinstance(found, Attempts):
-        return found if found.agent else replace(found, run=file_sha256(path))
+        return found if "agent" in found.names else replace(found, run=file_sha256(path))
     return found if found.identity else replace(found, identity=file_sha256(path))
 
 

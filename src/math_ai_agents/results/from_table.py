@@ -1,6 +1,5 @@
 """Attempts from a table with a row for each. Every harness's reader ends here too."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from math_ai_agents.tables.names import Names
 from math_ai_agents.tables.numbers import Numbers, number_in
 from math_ai_agents.tables.schema import NONE, Column, Schema, spelling
 from math_ai_agents.tables.table import Table
+from math_ai_agents.values import Ints
 
 COUNTED_STEPS = "assistant_messages"  # the heading under which a transcript's steps are counted
 
@@ -79,51 +79,41 @@ def _score_in(cell: Any, where: str) -> float:
         ) from None
 
 
-def _read(table: Table) -> dict[str, Any]:
-    names = {column: Names() for column in _NAMES if column in table}
-    numbers = Numbers(table)
+def _labels(names: Names, codes: Ints) -> Labels:
+    """One column's provisional numbers are in order of first appearance. An empty cell's is −1."""
+    labels, position = names.ordered()
+    in_order = [str(labels[at]) for at in position[:-1].tolist()]
+    return Labels(in_order + [""] * bool(codes.min() < 0), codes)
+
+
+def attempts_in(table: Table) -> Attempts:
+    """The attempts in a table."""
+    readers, numbers = {column: Names() for column in _NAMES if column in table}, Numbers(table)
     pieces: dict[str, list[Any]] = {column: [] for column in table.fields}
     for batch in table.batches():
         for column, part in batch.items():
-            if column in names:
+            if column in readers:
                 may_be_blank = column not in ("task", "agent", "group")
-                pieces[column].append(names[column].read(part, may_be_blank))
+                pieces[column].append(readers[column].read(part, may_be_blank))
             else:
                 meaning = _score_in if column in ("score", "judge") else _amount_in
                 pieces[column].append(numbers.read(part, np.nan, meaning))
     numbers.refuse_ambiguous()
-    columns: dict[str, Any] = {column: np.concatenate(each) for column, each in pieces.items()}
-    for column, each in names.items():
-        labels, position = each.ordered()
-        columns[column] = Labels([*map(str, labels), ""], position[columns[column]])
-    return columns
-
-
-def _benchmark(table: Table, names: Sequence[str]) -> str:
-    if len(names) > 2:
+    columns = {column: np.concatenate(each) for column, each in pieces.items()}
+    labels = {column: _labels(each, columns.pop(column)) for column, each in readers.items()}
+    names = {column: each for column, each in labels.items() if each.names[0]}
+    refuse_hand_slips(table, names)
+    refuse_wrong_units(table, names)
+    if "agent" not in names and "model" in names:
+        if (codes := names["model"].codes).min() < 0:
+            table.refuse(int(codes.argmin()), "model is empty, and nothing else names the agent.")
+        names["agent"] = names.pop("model")
+    benchmarks = [*filter(None, names.pop("benchmark").names)] if "benchmark" in names else [""]
+    if len(benchmarks) > 1:
         raise InputError(
-            f"{table.source.name} holds results of {listed(names[:-1])}. Give one benchmark at a "
+            f"{table.source.name} holds results of {listed(benchmarks)}. Give one benchmark at a "
             f"time, or pool them with {table.schema.option('benchmark', NONE)}."
         )
-    return names[0]
-
-
-def _named(labels: Labels | None) -> Labels | None:
-    return labels if labels and len(labels.names) > 1 else None
-
-
-def attempts_in(table: Table) -> Attempts:
-    """The attempts in a table. Their agent is empty if it names none."""
-    columns = _read(table)
-    refuse_hand_slips(table, columns)
-    refuse_wrong_units(table, columns)
-    agent, model, benchmark = (columns.pop(name, None) for name in ("agent", "model", "benchmark"))
     cost = spelling(table.heading("cost")) if "cost" in table else ""
-    return Attempts(
-        source=table.source.name,
-        agent=_named(agent) or _named(model) or "",
-        model=_named(agent) and _named(model),
-        cost_unit="tokens" if "token" in cost else "USD" if "usd" in cost else "",
-        benchmark=_benchmark(table, benchmark.names) if benchmark else "",
-        **columns,
-    )
+    unit = "tokens" if "token" in cost else "USD" if "usd" in cost else ""
+    return Attempts(table.source.name, names, columns, unit, benchmark=benchmarks[0])

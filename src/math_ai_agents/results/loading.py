@@ -2,13 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from math_ai_agents.errors import InputError, listed, shown
 from math_ai_agents.files import file_kind
@@ -17,32 +15,10 @@ from math_ai_agents.results.folders import Folder, is_one_table
 from math_ai_agents.results.formats import read_file
 from math_ai_agents.results.from_table import RESULTS, attempts_in
 from math_ai_agents.results.harnesses.runs import Run, attempts_of
-from math_ai_agents.results.results import Labels, Results
+from math_ai_agents.results.results import Results
 from math_ai_agents.results.transcripts import attempts_in_rows
 from math_ai_agents.tables.opening import open_table, table_path
 from math_ai_agents.tables.schema import Schema
-
-UNNAMED = "agent"  # of a frame or of rows that name none
-
-
-class _Given(NamedTuple):
-    """What one path holds."""
-
-    path: Path
-    parts: list[Attempts]
-    from_harness: bool
-    notes: list[str]
-
-    @property
-    def agents(self) -> set[str]:
-        """Those that are named inside."""
-        labels = (part.agent for part in self.parts if isinstance(part.agent, Labels))
-        return {name for each in labels for name in each.names if name}
-
-    @property
-    def models(self) -> set[str]:
-        """The agents that a harness called after their models, which another path may share."""
-        return self.agents if self.from_harness else set()
 
 
 def load_results(
@@ -66,10 +42,10 @@ def load_results(
         return source
     _refuse_scorer(scorer)
     if isinstance(source, list | tuple):
-        part = attempts_in_rows(lambda: source, schema, "results")
+        part = attempts_in_rows(lambda: [source], schema, "results")
     else:
         part = attempts_in(open_table(source, schema, "results"))
-    return combine([replace(part, agent=part.agent or UNNAMED)])
+    return combine([part])
 
 
 def _refuse_scorer(scorer: str | None) -> None:
@@ -85,78 +61,52 @@ def _from_paths(sources: Sequence[Any], schema: Schema, scorer: str | None) -> R
     for outer, inner in pairwise(sorted(paths, key=Path.resolve)):
         if inner.resolve().is_relative_to(outer.resolve()):
             raise InputError(f"{outer} and {inner} hold the same attempts. Give each of them once.")
-    given = [_read(path, schema, scorer) for path in paths]
-    _refuse_copies(given)
-    if not any(each.from_harness for each in given):
+    notes: list[str] = []
+    found = {path: _found_in(path, schema, notes) for path in paths}
+    runs = [(each, path) for path in paths for each in found[path] if isinstance(each, Run)]
+    if not runs:
         _refuse_scorer(scorer)
-    notes = [note for each in given for note in each.notes]
-    # As when one model is run before and after a change to its prompt.
-    counts = Counter(name for each in given for name in each.models)
-    if shared := {name for name, count in counts.items() if count > 1}:
-        notes.append(
-            f"Several paths name the agent {listed(sorted(shared))}, so each is called by its "
-            "path. To pool them as trials of one agent, put them in one folder."
-        )
-    named = {name for each in given for name in each.agents}
-    parts = []
-    for each, name in zip(given, _names_of(paths, named - shared), strict=True):
-        models = each.models
-        for part in each.parts:
-            agent = part.agent or name
-            if models & shared and isinstance(agent, Labels):
-                names = [f"{model} ({name})" if len(models) > 1 else name for model in agent.names]
-                agent = Labels(names, agent.codes)
-            parts.append(replace(part, agent=agent))
-    results = combine(parts, notes)
-    return replace(results, notes=(*results.notes, *_pooled_note(results, given)))
+    first: dict[str, Path] = {}
+    for run, path in runs:
+        if run.identity and first.setdefault(run.identity, path) != path:
+            raise InputError(f"{path} holds the same run as {first[run.identity]}. Give one.")
+    given = [_parts(path, found[path], schema, scorer, notes) for path in paths]
+    named = {name for parts in given for part in parts for name in part.labels("agent").names}
+    called = zip(given, _names_of(paths, named), strict=True)
+    return combine([replace(part, path=name) for parts, name in called for part in parts], notes)
 
 
-def _pooled_note(results: Results, given: Sequence[_Given]) -> Iterator[str]:
-    """Tables of one model before and after a change name the same agent."""
-    ends = np.cumsum([sum(len(part.score) for part in each.parts) for each in given])
-    names = results.agent.names
-    paths = sum(
-        np.bincount(c, minlength=len(names)) > 0 for c in np.split(results.agent.codes, ends)
-    )
-    if pooled := [names[code] for code in np.flatnonzero(paths > 1).tolist()]:
-        yield (
-            f"Several tables name the agent {listed(pooled)}, and are pooled. To call each by its "
-            "path, give --column agent=none --column model=none."
-        )
+def _found_in(path: Path, schema: Schema, notes: list[str]) -> Sequence[Run | Attempts]:
+    if not path.is_dir() or is_one_table(path):
+        return [read_file(path, schema)]
+    folder = Folder(path, schema)
+    if unread := [each.relative_to(path).as_posix() for each in folder.unread]:
+        notes.append(f"Not read in {_stem(path)} ({len(unread):,}): {listed(unread, 20)}.")
+    return folder.found
 
 
-def _read(path: Path, schema: Schema, scorer: str | None) -> _Given:
-    notes = []
-    found: Sequence[Run | Attempts]
-    if path.is_dir() and not is_one_table(path):
-        folder = Folder(path, schema)
-        found = folder.found
-        if unread := [each.relative_to(path).as_posix() for each in folder.unread]:
-            notes.append(f"Not read in {_stem(path)} ({len(unread):,}): {listed(unread, 20)}.")
-    else:
-        found = [read_file(path, schema)]
+def _parts(
+    path: Path,
+    found: Sequence[Run | Attempts],
+    schema: Schema,
+    scorer: str | None,
+    notes: list[str],
+) -> list[Attempts]:
+    """The attempts in one path. Runs of several owners are called after them."""
     owners = {each.owner for each in found if isinstance(each, Run)} - {""}
     parts = []
     for each in found:
-        if isinstance(each, Run):
-            owner = (each.owner or _stem(each.path)) if len(owners) > 1 else ""
-            part = attempts_of(each, schema.chosen, scorer)
-            each = replace(part, agent=part.agent or owner)
-        parts.append(each)
-    if len(pooled := [Path(part.source).name for part in parts if not part.agent]) > 1:
+        part = attempts_of(each, schema.chosen, scorer) if isinstance(each, Run) else each
+        if isinstance(each, Run) and len(owners) > 1:
+            agent = part.labels("agent", each.owner or _stem(each.path))
+            part = replace(part, names={**part.names, "agent": agent})
+        parts.append(part)
+    if len(pooled := [Path(part.source).name for part in parts if "agent" not in part.names]) > 1:
         notes.append(
             f"{len(pooled):,} files in {_stem(path)} are read as one agent's: {listed(pooled)}. "
             "If they are different agents', give each as a path of its own."
         )
-    return _Given(path, parts, isinstance(found[0], Run), notes)
-
-
-def _refuse_copies(given: Sequence[_Given]) -> None:
-    first: dict[str, Path] = {}
-    for each in given:
-        for part in each.parts if each.from_harness else ():
-            if part.run and first.setdefault(part.run, each.path) != each.path:
-                raise InputError(f"{each.path} holds the same run as {first[part.run]}. Give one.")
+    return parts
 
 
 def _stem(path: Path) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,11 @@ class Labels:
     names: Sequence[str]
     codes: Ints
 
+    @staticmethod
+    def all(name: str, rows: int) -> "Labels":
+        """One name in every row."""
+        return Labels((name,), np.zeros(rows, np.int64))
+
     def __getitem__(self, row: int) -> str:
         return self.names[self.codes[row]]
 
@@ -29,9 +33,9 @@ class Labels:
 class ToolCalls:
     """A row for each call: the row of the attempt that made it, the tool, and whether it erred."""
 
-    attempt: Any
-    tool: Any
-    erred: Any
+    attempt: Ints
+    tool: Labels
+    erred: Bools
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +56,7 @@ class Results:
     steps: Floats | None = None
     judge: Floats | None = None
     cost_unit: str = ""  # such as "tokens"; empty if the file does not say
-    tools: ToolCalls | None = None  # as arrays, with `tool` as Labels
+    tools: ToolCalls | None = None
     notes: Sequence[str] = ()  # what was not read, and what the readers assumed
 
     def __len__(self) -> int:

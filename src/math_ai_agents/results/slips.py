@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from math_ai_agents.errors import InputError, listed, shown
+from math_ai_agents.results.results import Labels
+from math_ai_agents.tables.cells import coded
 from math_ai_agents.tables.names import look_alikes, without_case
 from math_ai_agents.tables.schema import Field, spelling
 from math_ai_agents.tables.table import Table
-from math_ai_agents.values import Ints
+from math_ai_agents.values import Bools, Ints
 
 _SUMMARIES = ("total", "totals", "grand total", "overall", "average", "avg", "mean")
 _ROW_IDS = ("id", "sampleid")  # names for a task that are often those of a row
@@ -19,9 +20,15 @@ _VARIANT = re.compile(
     r".*(variant|version|config|configuration|method|condition|setting|experiment|checkpoint"
     r"|temperature|scaffold|strategy|policy|provider|engine)(name|id)?"
 )
+_COUNTER = re.compile(  # of trials, or of when they were run
+    r".*(trial|attempt|try|run|rep|repeat|repetition|replicate|rollout|sample|seed|epoch|iter"
+    r"|iteration|generation|completion|date|day|timestamp|startedat|createdat)"
+    r"(index|idx|number|num|no|id|i)?|[ikn]|index|idx"
+)
+_PEEK, _MOST_VARIANTS = 256, 32  # rows, and the most values among them of a column of variants
 
 
-def refuse_hand_slips(table: Table, columns: Mapping[str, Any]) -> None:
+def refuse_hand_slips(table: Table, columns: Mapping[str, Labels]) -> None:
     """Refuse what a sheet kept by hand may hold, and would pass for a task or for an agent."""
     tasks = columns["task"]
     last = len(tasks) - 1
@@ -36,63 +43,108 @@ def refuse_hand_slips(table: Table, columns: Mapping[str, Any]) -> None:
             )
 
 
-def _codes(table: Table, field: Field) -> Ints:
-    known: dict[str, int] = {}
-    batches = (batch[""].coded for batch in table.batches({"": field}))
-    return np.concatenate(
-        [
-            np.take([known.setdefault(str(v), len(known)) for v in c.values], c.codes)
-            for c in batches
-        ]
-    )
+def _codes(table: Table, fields: Mapping[str, Field]) -> dict[str, Ints]:
+    """For each of these columns, a number for each row that is equal where the cells are."""
+    known: dict[str, dict[int, int]] = {heading: {} for heading in fields}
+    pieces: dict[str, list[Ints]] = {heading: [] for heading in fields}
+    for batch in table.batches(fields):
+        for heading, seen in known.items():
+            cells = batch[heading].coded
+            numbers = [seen.setdefault(hash(str(value)), len(seen)) for value in cells.values]
+            pieces[heading].append(np.take(numbers, cells.codes))
+    return {heading: np.concatenate(each) for heading, each in pieces.items()}
 
 
-def _together(*columns: Ints) -> Ints:
-    """A number, counting from 0, for each combination that occurs."""
-    key = np.zeros(len(columns[0]), np.int64)
-    for codes in columns:
-        key = np.unique(key * (int(codes.max()) + 1) + codes, return_inverse=True)[1]
-    return key
-
-
-def _cure(table: Table, heading: str) -> str | None:
+def _cure(table: Table, heading: str) -> str:
     """What to do if a column that was not read tells apart the rows of one task."""
     schema, word = table.schema, spelling(heading)
-    if "task" in schema.candidates([heading]) and word.endswith("id") and word not in _ROW_IDS:
+    if _names_tasks(table, heading):
         return f"If it names the task, give {schema.option('task', heading)}."
     if _MEASURE.fullmatch(word):
         return "Otherwise keep the rows of one."
-    if _VARIANT.fullmatch(word):
-        free = "model" if "agent" in table and "model" not in table else "agent"
-        return f"To score them apart, give {schema.option(free, heading)}."
-    return None
+    free = "model" if "agent" in table and "model" not in table else "agent"
+    return f"To score them apart, give {schema.option(free, heading)}."
 
 
-def refuse_wrong_units(table: Table, columns: Mapping[str, Any]) -> None:
-    """Refuse to take different things for trials of a task, or a task's trials for tasks."""
-    schema, named = table.schema, table.heading("task")
-    agents = [columns[each].codes for each in ("agent", "model") if each in columns]
-    by_row = spelling(named) in _ROW_IDS and "task" not in schema.chosen
-    for heading, field in table.unread.items():
-        cure = None if "trial" in schema.chosen else _cure(table, heading)
-        rival = by_row and "task" in schema.candidates([heading])
-        if not (cure or rival):
-            continue
-        tasks = _together(*agents, columns["task"].codes)
-        count = tasks.max() + 1
-        if rival and count == len(tasks):
-            other = _codes(table, field)
-            if other.any() and _together(*agents, other).max() < count // 2:
-                choices = (schema.option("task", each) for each in (heading, named))
-                raise InputError(
-                    f"{table.source.name}: {shown(named)} differs in every row, but "
-                    f"{shown(heading)} repeats, and trials of one task must not count as several "
-                    f"tasks. Give {' or '.join(choices)}."
-                )
-        elif cure and count < len(tasks) and _together(tasks, _codes(table, field)).max() >= count:
+def _names_tasks(table: Table, heading: str) -> bool:
+    word = spelling(heading)
+    return (
+        "task" in table.schema.candidates([heading])
+        and word.endswith("id")
+        and word not in _ROW_IDS
+    )
+
+
+def _distinct(unit: Ints, codes: Ints) -> tuple[Ints, Bools]:
+    """[unit] -> how many different codes its rows have, and whether it has each equally often."""
+    pairs, counts = np.unique(unit * (codes.max() + 1) + codes, return_counts=True)
+    owner = pairs // (codes.max() + 1)
+    kinds = np.bincount(owner)
+    return kinds, kinds * np.bincount(owner, counts**2) == np.bincount(owner, counts) ** 2
+
+
+def _by_design(agent: Ints, task: Ints, codes: Ints) -> bool:
+    """Whether some agent ran nearly every task equally often with each value. Chance does not."""
+    (kinds, even), agent_of = _distinct(task, codes), np.zeros(task.max() + 1, np.int64)
+    agent_of[task] = agent
+    crossed = even & (kinds > 1) & (kinds == _distinct(agent, codes)[0][agent_of])
+    return bool(
+        (np.bincount(agent_of, crossed) >= np.maximum(0.9 * np.bincount(agent_of), 3)).any()
+    )
+
+
+def _refuse_row_ids(table: Table, agent: Ints) -> None:
+    """`id` may number the rows, while another name for the task repeats."""
+    named, schema = table.heading("task"), table.schema
+    if spelling(named) not in _ROW_IDS or "task" in schema.chosen:
+        return
+    rivals = {h: field for h, field in table.unread.items() if "task" in schema.candidates([h])}
+    for heading, codes in _codes(table, rivals).items() if rivals else ():
+        if codes.any() and _distinct(agent, codes)[0].sum() <= len(codes) // 2:
+            choices = (schema.option("task", each) for each in (heading, named))
+            raise InputError(
+                f"{table.source.name}: {shown(named)} differs in every row, but {shown(heading)} "
+                "repeats, and trials of one task must not count as several tasks. Give "
+                f"{' or '.join(choices)}."
+            )
+
+
+def _refuse_variants(table: Table, agent: Ints, task: Ints) -> None:
+    """A column shows variants by its heading, or by how its few values are spread over tasks."""
+    unread, top = table.unread, next(table.batches(table.unread, _PEEK))
+    named = {
+        h
+        for h in unread
+        if _names_tasks(table, h)
+        or any(each.fullmatch(spelling(h)) for each in (_MEASURE, _VARIANT))
+    }
+    few = {h for h in unread if len(np.unique(top[h].coded.codes[:_PEEK])) <= _MOST_VARIANTS}
+    suspects = named | {heading for heading in few if not _COUNTER.fullmatch(spelling(heading))}
+    fields = {heading: field for heading, field in unread.items() if heading in suspects}
+    for heading, codes in _codes(table, fields).items() if fields else ():
+        if (
+            _distinct(task, codes)[0].max() > 1
+            if heading in named
+            else _by_design(agent, task, codes)
+        ):
             trial = table.heading("trial") if "trial" in table else heading
             raise InputError(
                 f"{table.source.name}: the rows of one task differ in {shown(heading)}, so they "
-                f"may not be trials of one agent. If they are, give "
-                f"{schema.option('trial', trial)}. {cure}"
+                "may not be trials of one agent. If they are, give "
+                f"{table.schema.option('trial', trial)}. {_cure(table, heading)}"
             )
+
+
+def refuse_wrong_units(table: Table, columns: Mapping[str, Labels]) -> None:
+    """Refuse to take different things for trials of a task, or a task's trials for tasks."""
+    if not table.unread:
+        return
+    agent = np.zeros(len(columns["task"]), np.int64)
+    for labels in (columns[each] for each in ("agent", "model") if each in columns):
+        agent = agent * len(labels.names) + labels.codes % len(labels.names)
+    agent = coded(agent).codes.astype(np.int64)
+    task = coded(agent * len(columns["task"].names) + columns["task"].codes).codes.astype(np.int64)
+    if task.max() + 1 == len(task):
+        _refuse_row_ids(table, agent)
+    elif "trial" not in table.schema.chosen:
+        _refuse_variants(table, agent, task)

@@ -3,18 +3,21 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import Any
+
+import pyarrow as pa
 
 from math_ai_agents.results.attempts import Attempts
 from math_ai_agents.results.from_table import COUNTED_STEPS, attempts_in
-from math_ai_agents.results.results import ToolCalls
 from math_ai_agents.tables.cells import member
-from math_ai_agents.tables.records import open_records
+from math_ai_agents.tables.records import Block, open_records
 from math_ai_agents.tables.schema import Schema
 from math_ai_agents.tables.table import Place, Table, counted_row
 
 Calls = Sequence[tuple[str, bool]]  # a tool's name, and whether it erred
 
+_CHATS = {"traj", "messages"}
 _TAU_TITLE = re.compile(r"# (airline|retail) agent policy", re.IGNORECASE)
 
 
@@ -44,17 +47,8 @@ def summarise(messages: Iterable[Any]) -> tuple[int, Calls]:
         elif role == "tool":
             name = message.get("name") or message.get("function")
             name = name or asked.get(str(message.get("tool_call_id"))) or "(unnamed)"
-            calls.append((str(name), _erred(message)))
+            calls.append((str(name).strip(), _erred(message)))
     return steps, calls
-
-
-def tool_calls(calls: Sequence[Calls]) -> ToolCalls:
-    """A row for each call, from each attempt's calls."""
-    return ToolCalls(
-        [row for row, each in enumerate(calls) for _ in each],
-        [name for each in calls for name, _ in each],
-        [erred for each in calls for _, erred in each],
-    )
 
 
 def _tau_domain(messages: Sequence[Any]) -> str:
@@ -65,28 +59,36 @@ def _tau_domain(messages: Sequence[Any]) -> str:
 
 
 def attempts_in_rows(
-    rows: Callable[[], Iterable[Any]], schema: Schema, name: str, place: Place = counted_row
+    blocks: Callable[[], Iterable[Block]], schema: Schema, name: str, place: Place = counted_row
 ) -> Attempts:
-    """From rows that are objects, taken one at a time. Each may hold a chat, as tau-bench's do."""
-    calls: list[Calls] = []
+    """From rows that are objects. Each may hold a chat, as tau-bench's do."""
+    calls: dict[int, Calls] = {}
     domains = set()
 
-    def summarised() -> Iterator[Any]:
-        calls.clear()
-        for row in rows():
-            chat = row.get("traj", row.get("messages")) if isinstance(row, dict) else None
-            if not isinstance(chat, list):
-                calls.append(())
-                yield row
-                continue
-            steps, made = summarise(chat)
-            calls.append(made)
-            domains.add(_tau_domain(chat))
-            crashed = row.get("traj") == [] and member(row, ("info", "error")) is not None
-            known = steps or not chat  # a prompt alone, or roles of other names, show no length
-            row = {**row, "traj": None, "messages": None, COUNTED_STEPS: steps if known else None}
-            yield row | {"reward": None} if crashed else row
+    def without_chat(row: Any, number: int) -> Any:
+        chat = row.get("traj", row.get("messages")) if isinstance(row, dict) else None
+        if not isinstance(chat, list):
+            return row
+        steps, calls[number] = summarise(chat)
+        domains.add(_tau_domain(chat))
+        crashed = row.get("traj") == [] and member(row, ("info", "error")) is not None
+        known = steps or not chat  # a prompt alone, or roles of other names, show no length
+        row = {key: cell for key, cell in row.items() if key not in _CHATS}
+        return (
+            row | {COUNTED_STEPS: steps if known else None} | ({"reward": None} if crashed else {})
+        )
+
+    def summarised() -> Iterator[Block]:
+        before = 0
+        for block in blocks():
+            if isinstance(block, pa.Table) and _CHATS.isdisjoint(block.column_names):
+                yield block
+            else:
+                rows = block.to_pylist() if isinstance(block, pa.Table) else block
+                yield list(map(without_chat, rows, count(before)))
+            before += len(block)
 
     found = attempts_in(Table(open_records(summarised, schema, name, place), schema))
     domain = "" if "benchmark" in schema.chosen else " and ".join(sorted(domains - {""}))
-    return replace(found, tools=tool_calls(calls), benchmark=found.benchmark or domain)
+    made = [(row, *call) for row, each in calls.items() for call in each]
+    return replace(found, calls=made, benchmark=found.benchmark or domain)

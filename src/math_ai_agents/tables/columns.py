@@ -6,7 +6,7 @@ from typing import Any
 from math_ai_agents.errors import InputError, shown
 from math_ai_agents.tables.cells import Cells, cells_of
 from math_ai_agents.tables.schema import Field
-from math_ai_agents.tables.table import BATCH_ROWS, Source
+from math_ai_agents.tables.table import Source
 
 
 def is_frame(source: Any) -> bool:
@@ -34,7 +34,8 @@ def as_lists(source: Mapping[Any, Any]) -> Mapping[Any, Any]:
     return source
 
 
-def _named_columns(source: Any) -> list[tuple[Any, Any]]:
+def named_columns(source: Any) -> list[tuple[Any, Any]]:
+    """Each heading and its column, from a mapping or a frame."""
     if isinstance(source, Mapping):
         return list(as_lists(source).items())
     if hasattr(type(source), "iterrows"):  # pandas, whose headings may repeat or be in its index
@@ -45,15 +46,10 @@ def _named_columns(source: Any) -> list[tuple[Any, Any]]:
     return [(name, source[name]) for name in source.column_names]
 
 
-def open_columns(source: Any, name: str) -> Source:
-    """The rows of a mapping from headings to columns, or of a frame."""
-    return open_named_columns(_named_columns(source), name)
-
-
-def open_named_columns(named: Sequence[tuple[Any, Any]], name: str) -> Source:
+def open_columns(named: Sequence[tuple[Any, Any]], name: str) -> Source:
     """The rows of columns that each come after their heading."""
 
-    def read(fields: Sequence[Field]) -> Iterator[list[Cells]]:
+    def read(fields: Sequence[Field], rows: int) -> Iterator[list[Cells]]:
         chosen = [named[each.position] for each in fields]
         first_heading, first = chosen[0]
         for heading, column in chosen:
@@ -67,9 +63,9 @@ def open_named_columns(named: Sequence[tuple[Any, Any]], name: str) -> Source:
                     f"{name}: {shown(heading)} has {len(column)} entries, but "
                     f"{shown(first_heading)} has {len(first)}."
                 )
-        for start in range(0, len(first), BATCH_ROWS):
+        for start in range(0, len(first), rows):
             yield [
-                cells_of(getattr(column, "iloc", column)[start : start + BATCH_ROWS], each.path)
+                cells_of(getattr(column, "iloc", column)[start : start + rows], each.path)
                 for (_, column), each in zip(chosen, fields, strict=True)
             ]
 

@@ -20,10 +20,10 @@ import pyarrow.csv
 
 from math_ai_agents.errors import InputError, listed, shown
 from math_ai_agents.tables.cells import Cells, cells_of
-from math_ai_agents.tables.header import MAX_TITLE_LINES, Header, best_header, check_header
 from math_ai_agents.tables.schema import Field, Schema
+from math_ai_agents.tables.sheets import MAX_TITLE_LINES, Header, find_header
 from math_ai_agents.tables.table import Source
-from math_ai_agents.tables.text import next_line, open_text
+from math_ai_agents.tables.unpacking import next_line, open_text
 from math_ai_agents.writing import spreadsheet_text
 
 DELIMITERS = ",;\t|"
@@ -137,7 +137,7 @@ class _File:
                 break
         return tidy.getvalue().encode(), last
 
-    def read(self, fields: Sequence[Field]) -> Iterator[list[Cells]]:
+    def read(self, fields: Sequence[Field], rows: int) -> Iterator[list[Cells]]:
         positions = [each.position for each in fields]
         with open_text(self.path) as file:
             lines, line = self._below_header(file), self.header.number
@@ -159,17 +159,10 @@ def open_delimited(path: Path, schema: Schema) -> Source:
         top = [next_line(file, path)[: 1 << 20] for _ in range(MAX_TITLE_LINES + 1)]
     if "\0" in top[0]:
         raise InputError(f"{path} is not text. Check that its name ends in the right suffix.")
-    rows: dict[str, list[list[str]]] = {
-        mark: [next(_reader([line], mark, strict=False), []) for line in top] for mark in DELIMITERS
+    tops: dict[str, list[Any]] = {
+        mark: [next(_reader([line], mark, False), []) for line in top] for mark in DELIMITERS
     }
-    files = (_File(path, mark, best_header(rows[mark], schema)) for mark in DELIMITERS)
-    best = max(files, key=lambda each: each.header.merit)
-    check_header(best.header, rows[best.delimiter], schema, str(path), "line")
-    return Source(
-        name=str(path),
-        headings=best.header.headings,
-        read=best.read,
-        place=best.place,
-        header_place=f"line {best.header.number}",
-        decimal_comma_likely=best.delimiter == ";",
-    )
+    header = find_header(tops, schema, path, "line")
+    rows = _File(path, header.layout, header)
+    where, comma_likely = f"line {header.number}", header.layout == ";"
+    return Source(str(path), header.headings, rows.read, rows.place, where, comma_likely)

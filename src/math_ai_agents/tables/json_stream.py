@@ -6,15 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
-import jiter
-
-from math_ai_agents.errors import InputError, check_limit
-from math_ai_agents.files import JSON, MAX_TEXT_BYTES, file_kind, json_fault, parse_json
-from math_ai_agents.tables.text import next_line, open_text
+from math_ai_agents.errors import check_limit
+from math_ai_agents.files import JSON, MAX_TEXT_BYTES, json_fault
 
 READ_CHARACTERS = 1 << 23
 
-_LONGEST_FIRST_LINE = 1 << 23
 _SPACE = re.compile(r"[ \t\n]*")
 _LONGEST_WORD = 32  # of numbers, escapes and `-Infinity`, which the end of a piece may cut
 
@@ -25,6 +21,7 @@ class JsonStream:
     def __init__(self, file: TextIO, path: Path) -> None:
         self._file, self._path = file, path
         self._text, self._at, self._lines_before = "", 0, 0
+        self.pieces = 0  # of text, read so far
 
     def _read_more(self) -> bool:
         rest = len(self._text) - self._at
@@ -32,6 +29,7 @@ class JsonStream:
         if more := self._file.read(max(READ_CHARACTERS, rest)):
             self._lines_before += self._text.count("\n", 0, self._at)
             self._text, self._at = self._text[self._at :] + more, 0
+            self.pieces += 1
         return bool(more)
 
     def _refuse(self, error: Exception) -> NoReturn:
@@ -95,59 +93,3 @@ class JsonStream:
     def end(self) -> None:
         """Refuse anything further."""
         self._take("")
-
-
-def first_character(path: Path) -> str:
-    """`[` for a list, and `{` for an object or for JSON Lines. An empty file is refused."""
-    with open_text(path) as file:
-        first = file.read(1 << 16).lstrip()[:1]
-    if not first:
-        raise InputError(f"{path} is empty; it should hold JSON.")
-    return first
-
-
-def holds_rows(path: Path) -> bool:
-    """Whether a file is JSON Lines or a JSON list."""
-    if (kind := file_kind(path)) != ".json":
-        return kind in (".jsonl", ".ndjson")
-    if first_character(path) == "[":
-        return True
-    with open_text(path) as file:  # pandas and Spark write lines under this suffix too
-        return file.readline(_LONGEST_FIRST_LINE).endswith("}\n") and file.read(1) == "{"
-
-
-def filled_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Each line that is not blank, after its number."""
-    with open_text(path) as file:
-        for number, line in enumerate(iter(lambda: next_line(file, path), ""), 1):
-            if not line.isspace():
-                yield number, line
-
-
-def parsed_line(line: str, path: Path, number: int) -> Any:
-    """The value on one line of JSON Lines."""
-    try:
-        return jiter.from_json(line.encode(), catch_duplicate_keys=True)
-    except ValueError:
-        return parse_json(line.rstrip(), path, number)  # which words the fault
-
-
-def json_rows(path: Path) -> Iterator[Any]:
-    """The items of a JSON list, or the value on each line."""
-    if first_character(path) == "[":
-        with open_text(path) as file:
-            stream = JsonStream(file, path)
-            yield from stream.items()
-            stream.end()
-        return
-    for number, line in filled_lines(path):
-        yield parsed_line(line, path, number)
-
-
-def read_document(path: Path) -> Any:
-    """The whole of a JSON file, which may be compressed."""
-    with open_text(path) as file:
-        stream = JsonStream(file, path)
-        document = stream.value()
-        stream.end()
-    return document

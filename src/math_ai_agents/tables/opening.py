@@ -4,20 +4,21 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from math_ai_agents.errors import InputError, shown
 from math_ai_agents.files import TABLE_KINDS, existing_file, file_kind
-from math_ai_agents.tables.archives import read_hdf5, read_npz
-from math_ai_agents.tables.columns import is_frame, open_columns
+from math_ai_agents.tables.columns import is_frame, named_columns, open_columns
 from math_ai_agents.tables.delimited import open_delimited
-from math_ai_agents.tables.json_stream import holds_rows, read_document
+from math_ai_agents.tables.json_files import holds_rows, json_blocks, json_place, read_document
 from math_ai_agents.tables.parquet import open_parquet
-from math_ai_agents.tables.records import open_json_rows, open_records
+from math_ai_agents.tables.records import open_records
 from math_ai_agents.tables.schema import Schema
+from math_ai_agents.tables.sheets import open_workbook
 from math_ai_agents.tables.table import Source, Table
-from math_ai_agents.tables.workbook import open_workbook
+from math_ai_agents.tables.unpacking import read_hdf5, read_npz
 from math_ai_agents.threads import thread_count
 
 MAX_FILE_BYTES = 2**40
@@ -53,9 +54,9 @@ def open_table(source: Any, schema: Schema, name: str = "") -> Table:
 
 def _open_in_memory(source: Any, schema: Schema, name: str) -> Source:
     if isinstance(source, list | tuple):
-        return open_records(lambda: source, schema, name)
+        return open_records(lambda: [source], schema, name)
     if isinstance(source, Mapping) or is_frame(source):
-        return open_columns(source, name)
+        return open_columns(named_columns(source), name)
     raise InputError(
         f"{name}: found {shown(source)}; expected a {schema.what}: a file, a pandas or polars "
         "DataFrame, a list of rows or a mapping of columns."
@@ -71,7 +72,9 @@ def _open_file(path: Path, schema: Schema) -> Source:
     if kind == ".xlsx":
         return open_workbook(path, schema)
     if holds_rows(path):
-        return open_json_rows(path, schema)
+        return open_records(
+            partial(json_blocks, path), schema, str(path), partial(json_place, path)
+        )
     if kind in _WHOLE:
         return _open_in_memory(read_whole(path), schema, str(path))
     raise InputError(
@@ -84,7 +87,7 @@ def _reading_ahead(source: Source) -> Source:
     """The source, with its next batch read on a second core while one is being checked."""
     if thread_count() == 1:
         return source
-    return replace(source, read=lambda fields: _one_ahead(source.read(fields)))
+    return replace(source, read=lambda fields, rows: _one_ahead(source.read(fields, rows)))
 
 
 def _one_ahead(items: Iterable[T]) -> Iterator[T]:

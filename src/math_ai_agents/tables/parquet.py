@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from math_ai_agents.errors import InputError, listed
 from math_ai_agents.tables.cells import Cells, Coded, cells_of
 from math_ai_agents.tables.schema import Field
-from math_ai_agents.tables.table import BATCH_ROWS, Source, counted_row
+from math_ai_agents.tables.table import Source, counted_row
 
 
 def in_natural_order(path: Path) -> list[list[str | int]]:
@@ -70,14 +70,14 @@ def open_parquet(path: Path) -> Source:
     with _opened(parts[0]) as first:
         headings = headings_of(parts[0], first)
 
-    def read(fields: Sequence[Field]) -> Iterator[list[Cells]]:
+    def read(fields: Sequence[Field], rows: int) -> Iterator[list[Cells]]:
         names = [headings[each.position] for each in fields]
         for part in parts:
             with _opened(part) as file:
                 if odd := set(headings) ^ set(headings_of(part, file)):
                     raise InputError(f"{part} and {parts[0]} differ in {listed(sorted(odd))}.")
                 stored = [name for name in dict.fromkeys(names) if name in file.schema_arrow.names]
-                for batch in file.iter_batches(BATCH_ROWS, columns=stored, use_threads=False):
+                for batch in file.iter_batches(rows, columns=stored, use_threads=False):
                     yield [
                         cells_of(batch[name], each.path)
                         if name in stored

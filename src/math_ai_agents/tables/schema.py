@@ -13,6 +13,10 @@ MAX_COLUMNS = 10_000
 NONE = "none"  # `--column step=none` says that the table has no such column
 
 
+class OtherKindError(InputError):
+    """A sound file that holds something else. In a folder, it may be passed over."""
+
+
 class Field(NamedTuple):
     """Where cells are: under the heading at `position`, and within each cell along `path`."""
 
@@ -125,14 +129,16 @@ class Schema:
         """Column -> its field. Whatever is missing or in doubt is refused."""
         check_limit(f"Columns in {where}", len(headings), MAX_COLUMNS)
         found = self.candidates(headings)
+        missing = [name for name in self.required if name not in found]
+        fault = OtherKindError if missing else InputError
         for name, wanted in self.chosen.items():
             if name not in found and wanted.lower() != NONE:
                 hint = nearest(wanted, headings)
-                raise InputError(f"{where}: no column {shown(wanted)} to read as {name}. {hint}")
+                raise fault(f"{where}: no column {shown(wanted)} to read as {name}. {hint}")
         for name, fields in found.items():
             if len(fields) > 1:
                 one, other = (shown(headings[each.position]) for each in fields[:2])
-                raise InputError(
+                raise fault(
                     f"{where}: the columns {one} and {other} both mean {shown(name)}. Remove one, "
                     f"or choose with {self.option(name)}. {self.columns[name].doubt}".strip()
                 )
@@ -144,13 +150,13 @@ class Schema:
                 continue
             for name in absent:
                 if _looks_like(written, spelling(name)):
-                    raise InputError(
+                    raise fault(
                         f"{where}: unknown column {shown(heading)}. Did you mean {shown(name)}? "
                         f"Say so with {self.option(name, heading)}, or else give "
                         f"{self.option(name, NONE)}."
                     )
-        if missing := [name for name in self.required if name not in found]:
-            raise InputError(
+        if missing:
+            raise fault(
                 f"{where}: no column for {listed(missing)}; found {listed(headings, 16) or 'none'}"
                 f". A {self.what} needs {', '.join(self.required)}. If one has another name, "
                 f"give it with {self.option(missing[0])}."

@@ -31,7 +31,8 @@ class Source:
 
     name: str
     headings: Sequence[Any]
-    read: Callable[[Sequence[Field]], Iterable[Sequence[Cells]]]  # batches of these fields' cells
+    # These fields' cells, in batches of about so many rows. Text comes in blocks of its own size.
+    read: Callable[[Sequence[Field], int], Iterable[Sequence[Cells]]]
     place: Place = counted_row  # may read the file again, so ask only for a message
     header_place: str = ""
     decimal_comma_likely: bool = False
@@ -70,11 +71,13 @@ class Table:
     def refuse(self, row: int, cause: str) -> NoReturn:
         raise InputError(f"{self.source.name}, {self.source.place(int(row))}: {cause}") from None
 
-    def batches(self, fields: Mapping[str, Field] | None = None) -> Iterator[dict[str, "Slice"]]:
+    def batches(
+        self, fields: Mapping[str, Field] | None = None, rows: int = 0
+    ) -> Iterator[dict[str, "Slice"]]:
         """The columns, or other fields, a batch at a time. A table with no rows is refused."""
         fields = fields or self.fields
         first_row = 0
-        for batch in self.source.read(list(fields.values())):
+        for batch in self.source.read(list(fields.values()), rows or BATCH_ROWS):
             if len(batch[0]):
                 named = zip(fields, batch, strict=True)
                 yield {name: Slice(self, name, first_row, cells) for name, cells in named}

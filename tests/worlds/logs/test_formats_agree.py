@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from math_ai_agents import InputError
-from math_ai_agents.tables.text import zstd
+from math_ai_agents.tables.unpacking import zstd
 from math_ai_agents.worlds.logs import load_log
 
 

@@ -41,7 +41,7 @@ def tool_use(agent: ByTask, calls: ToolCalls) -> list[ToolUse]:
     made, errors = np.bincount(tool), np.bincount(tool, calls.erred[own])
     uses = [
         ToolUse(agent.agent, calls.tool.names[code], int(made[code]), int(errors[code]))
-        for code in np.flatnonzero(made)
+        for code in np.flatnonzero(made).tolist()
     ]
     return sorted(uses, key=lambda use: (-use.errors, -use.calls, use.tool))
 

@@ -11,7 +11,7 @@ from math_ai_agents.errors import InputError, check_limit, shown
 from math_ai_agents.files import MAX_TEXT_BYTES, decode, parse_json
 from math_ai_agents.results.harnesses.runs import Attempt, Run, chosen_in, total
 from math_ai_agents.results.transcripts import summarise
-from math_ai_agents.tables.text import DAMAGE, check_unpacked
+from math_ai_agents.tables.unpacking import DAMAGE, check_unpacked
 
 if sys.version_info >= (3, 14):
     import zipfile

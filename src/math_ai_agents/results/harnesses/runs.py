@@ -9,7 +9,7 @@ from typing import Any
 from math_ai_agents.errors import InputError, listed, nearest, shown
 from math_ai_agents.results.attempts import Attempts
 from math_ai_agents.results.from_table import RESULTS, attempts_in
-from math_ai_agents.results.transcripts import Calls, tool_calls
+from math_ai_agents.results.transcripts import Calls
 from math_ai_agents.tables.cells import member
 from math_ai_agents.tables.records import open_records
 from math_ai_agents.tables.schema import NONE
@@ -108,11 +108,11 @@ def attempts_of(run: Run, columns: Mapping[str, str], scorer: str | None) -> Att
     def place(row: int) -> str:
         return f"task {shown(attempts[row].task)}"
 
-    found = attempts_in(Table(open_records(lambda: rows, RESULTS, str(run.path), place), RESULTS))
+    found = attempts_in(Table(open_records(lambda: [rows], RESULTS, str(run.path), place), RESULTS))
     return replace(
         found,
         cost_unit="" if "cost" in columns else "USD" if priced else "tokens",
-        tools=tool_calls([each.calls for each in attempts]),
+        calls=[(row, *call) for row, each in enumerate(attempts) for call in each.calls],
         benchmark="" if "benchmark" in columns else run.benchmark,
         run=run.identity,
         notes=run.notes,

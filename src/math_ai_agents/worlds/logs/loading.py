@@ -9,7 +9,7 @@ from typing import Any
 from math_ai_agents.errors import InputError, refuse_unknown
 from math_ai_agents.files import beside
 from math_ai_agents.tables.columns import is_column
-from math_ai_agents.tables.json_stream import holds_rows, json_rows
+from math_ai_agents.tables.json_files import holds_rows, json_rows
 from math_ai_agents.tables.opening import open_table, read_whole, table_path
 from math_ai_agents.worlds.columns import LOG
 from math_ai_agents.worlds.loading import load_world

@@ -65,7 +65,7 @@ def check_played(steps: int, limit: int) -> None:
 def played_log(batches: Iterator[Mapping[str, Cells]], note: str) -> Log:
     """Played steps go through the reader too, so the log equals its own saved copy."""
 
-    def read(fields: Sequence[Field]) -> Iterator[list[Cells]]:
+    def read(fields: Sequence[Field], rows: int) -> Iterator[list[Cells]]:
         return ([batch[COLUMNS[each.position]] for each in fields] for batch in batches)
 
     as_named = LOG.choosing({"state": "state", "action": "action"})  # even if they look alike

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from math_ai_agents.errors import InputError, listed, shown
-from math_ai_agents.tables.keys import Keys
 from math_ai_agents.tables.names import Names, look_alikes, without_case
 from math_ai_agents.tables.numbers import Numbers
 from math_ai_agents.tables.schema import NONE, spelling
@@ -20,7 +19,7 @@ from math_ai_agents.worlds.columns import (
 )
 from math_ai_agents.worlds.logs.episodes import Episodes
 from math_ai_agents.worlds.logs.log import Columns, Log, Lost, slices
-from math_ai_agents.worlds.logs.ordering import Order, episode_order
+from math_ai_agents.worlds.logs.ordering import EpisodeIds, Order
 from math_ai_agents.worlds.logs.store import Store
 
 START = "(start)"  # the one state of a log that names none
@@ -87,7 +86,9 @@ def _batch(
     return batch
 
 
-def _read(table: Table, bandit: bool, ids: Keys) -> tuple[Columns, dict[str, tuple[Label, ...]]]:
+def _read(
+    table: Table, bandit: bool, ids: EpisodeIds
+) -> tuple[Columns, dict[str, tuple[Label, ...]]]:
     """Whole columns in the order of the rows, and the names that their positions stand for."""
     names = {column: Names() for column in ("state", "action", "task")}
     numbers, store = Numbers(table), Store()
@@ -114,11 +115,11 @@ def _taken(steps: Columns, places: Ints) -> Columns:
     return {name: steps.pop(name).take(places) for name in list(steps)} | rows
 
 
-def _order(table: Table, steps: Columns, bandit: bool, ids: Keys) -> Order:
+def _order(table: Table, steps: Columns, bandit: bool, ids: EpisodeIds) -> Order:
     n_rows = len(steps["state"])
     order = Order(None, np.arange(n_rows if bandit else 0))
     if "episode" in table:
-        order = episode_order(ids.runs(), steps.get("step"), n_rows)
+        order = ids.order(steps.get("step"), n_rows)
     if bandit and not (len(order.starts) == n_rows and steps["terminated"].all()):
         raise InputError(_no_state(table))
     return order
@@ -170,7 +171,7 @@ def _without(whole: Log, unusable: Bools, lost: Bools) -> Log:
 
 def read_log(table: Table, notes: Iterable[str] = ()) -> Log:
     """The checked log that a table holds."""
-    bandit, ids = _is_bandit(table), Keys(table, "episode")
+    bandit, ids = _is_bandit(table), EpisodeIds(table)
     if not bandit:
         refuse_unread_ending(table)
     steps, names = _read(table, bandit, ids)
