@@ -8,7 +8,7 @@ import pytest
 
 from math_ai_agents import analyze
 from math_ai_agents.interval import AtLeast, AtMost, Interval
-from math_ai_agents.reports.findings import json_safe
+from math_ai_agents.reports.findings import Table, json_safe
 from math_ai_agents.reports.text import column_cells, split_quantities
 
 
@@ -42,6 +42,14 @@ def test_no_table_has_a_bound_that_lacks_its_type(chapter):
         for place, name in enumerate(typed.header):
             if name.endswith(("lower", "upper", "at_least", "at_most", "radius")):
                 assert [row[place] for row in typed.rows] == [row[place] for row in named.rows]
+
+
+def test_a_list_of_intervals_has_a_column_for_each_end_even_if_one_is_open():
+    report = {"bounds": {}, "tables": json_safe([Table(["a"], digits=2)], "", {})}
+    intervals = [Interval(0.5, 0.129, np.inf), Interval(0.5, 0.129, 0.871)]
+    report["quantities"] = json_safe({"a": intervals}, "", {}, report["bounds"])
+    (table,) = split_quantities(report)[1]
+    assert table.rows == [["0.50", "0.12", "null"], ["0.50", "0.12", "0.88"]]
 
 
 def test_other_columns_round_to_nearest():

@@ -93,15 +93,14 @@ class Interval:
     def numerals(self, percent: bool = False) -> tuple[str, str]:
         """The two bounds, to the same places. A narrow interval gets the digits that it needs."""
         size, digits = self._size_and_digits()
-        return numeral(self.lower, percent, digits, size), numeral(
-            self.upper, percent, digits, size
-        )
+        lower, upper = (numeral(end, percent, digits, size) for end in (self.lower, self.upper))
+        return lower, upper
 
     def ends(self, spec: str = "") -> str:
         """`0.347 to 0.934`."""
-        return (
-            f"{self.lower:{spec}} to {self.upper:{spec}}" if spec else " to ".join(self.numerals())
-        )
+        if spec:
+            return f"{self.lower:{spec}} to {self.upper:{spec}}"
+        return " to ".join(self.numerals())
 
     def __format__(self, spec: str) -> str:
         plain = numeral(self.estimate, digits=self._size_and_digits()[1])

@@ -47,12 +47,9 @@ class Listing:
     @property
     def left_out(self) -> str:
         """A sentence on the rows that are not given, if there are any."""
-        more = (self.total or 0) - len(self.rows)
-        return (
-            f"{more:,} of {self.total:,} rows are left out; the JSON has them all."
-            if more > 0
-            else ""
-        )
+        if (more := (self.total or 0) - len(self.rows)) > 0:
+            return f"{more:,} of {self.total:,} rows are left out; the JSON has them all."
+        return ""
 
 
 @dataclass(frozen=True)

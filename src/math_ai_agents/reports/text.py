@@ -84,19 +84,19 @@ def _listing(report: Mapping[str, Any], table: Mapping[str, Any], names: list[st
     count, most = len(report["quantities"][names[0]]), table.get("most")
     rows: Sequence[int] = range(count)
     if count > (most or MAX_ROWS):
-        rows = sorted(
-            islice(dict.fromkeys(chain(table["rows"] or (), range(MAX_ROWS))), most or 16)
-        )
+        first = dict.fromkeys(chain(table["rows"] or (), range(MAX_ROWS)))
+        rows = sorted(islice(first, most or 16))
     title = ""
     columns: dict[str, list[Any]] = {}
     for name in names:
         picked = [report["quantities"][name][row] for row in rows]
-        picked = with_bounds(picked, name, _sides(report, name, picked[0]))
+        sides = _sides(report, name, picked[0])
         if isinstance(picked[0], Mapping):
             title = name
-            columns |= {key: [r.get(key) for r in picked] for key in table["fields"] or picked[0]}
+            for key in table["fields"] or picked[0]:
+                columns[key] = with_bounds([r.get(key) for r in picked], f"{name}.{key}", sides)
         else:
-            columns[name] = picked
+            columns[name] = with_bounds(picked, name, sides)
     return replace(tabulated(columns, table["digits"]), title=title, total=count)
 
 
