@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from math_ai_agents import InputError, analyze, solve
@@ -49,6 +50,14 @@ def test_lambda_trades_bias_for_variance_unless_the_critic_is_right():
     exact = found({"world": "asteroid-hop", "discount": 0.9, "policy": "optimal", "critic": critic})
     assert max(row["bias"] for row in exact["gae"]) < 1e-6
     assert exact["distance"] == 0
+
+
+def test_a_critic_is_read_by_its_labels():
+    values, inputs = np.linspace(0, 1, 11), {"world": "asteroid-hop", "discount": 0.9, "runs": 1}
+    backwards = pd.Series(values)[::-1]
+    assert found(inputs, critic=backwards) == found(inputs, critic=values)
+    with pytest.raises(InputError, match=r"critic: .* state 3"):
+        found(inputs, critic=backwards.drop(3))
 
 
 def test_rounding_is_not_reported_as_a_worse_policy():

@@ -65,7 +65,7 @@ def _value_and_slope(
 
 
 @dataclass(frozen=True)
-class Reacting:
+class MemorylessProblem:
     """The problem that a memoryless agent faces. `showing` is what it sees at the first step."""
 
     world: HiddenWorld
@@ -98,7 +98,7 @@ class Reacting:
         return np.full((len(self.world.observations) + 1, actions), 1 / actions)
 
 
-def best_deterministic(problem: Reacting) -> tuple[float, Floats] | None:
+def best_deterministic(problem: MemorylessProblem) -> tuple[float, Floats] | None:
     """The best of all the rules that never toss a coin; None if there are too many to try."""
     rows, choices = problem.rows, np.eye(len(problem.world.actions))
     if len(choices) ** len(rows) > min(MAX_RULES, MAX_WORK / problem.cost):
@@ -112,7 +112,7 @@ def best_deterministic(problem: Reacting) -> tuple[float, Floats] | None:
     return best
 
 
-def best_found(problem: Reacting, rng: Generator) -> tuple[float, Floats] | None:
+def best_found(problem: MemorylessProblem, rng: Generator) -> tuple[float, Floats] | None:
     """The best rule reached by climbing from a few starts. A better one may exist."""
     starts = min(STARTS, int(MAX_WORK / (problem.cost * CLIMBS)))
     uniform = problem.uniform_rule()
@@ -121,7 +121,7 @@ def best_found(problem: Reacting, rng: Generator) -> tuple[float, Floats] | None
     return max(peaks, key=lambda peak: peak[0], default=None)
 
 
-def _climb(problem: Reacting, rule: Floats) -> tuple[float, Floats]:
+def _climb(problem: MemorylessProblem, rule: Floats) -> tuple[float, Floats]:
     """Shift probability towards the steeper actions, in strides that grow while they succeed."""
     (value, slope), stride = problem.value_and_slope(rule), 1.0
     for _ in range(CLIMBS):

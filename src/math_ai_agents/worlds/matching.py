@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from math_ai_agents.errors import InputError, listed, nearest, shown
-from math_ai_agents.values import Ints, NameIndex
+from math_ai_agents.values import Floats, Ints, NameIndex, as_number
 from math_ai_agents.worlds.world import World
 
 
@@ -35,6 +35,14 @@ def entries_by_state(world: World, spec: Any, where: str, forms: str) -> dict[in
             f"{len(acting)} of them with an action to choose."
         )
     return dict(zip(acting, spec, strict=True) if len(spec) == len(acting) else enumerate(spec))
+
+
+def numbers_by_state(world: World, spec: Any, where: str) -> Floats:
+    """[state] -> its number, from any of those forms; NaN where it is left out."""
+    numbers = np.full(world.n_states, np.nan)
+    for state, entry in entries_by_state(world, spec, where, "a number for each state").items():
+        numbers[state] = as_number(entry, f"{where}[{shown(world.states[state])}]")
+    return numbers
 
 
 def in_order_of(model: World, truth: World, sides: tuple[str, str] = ("model", "truth")) -> World:

@@ -15,7 +15,7 @@ from math_ai_agents.methods.beliefs import (
     value_error_bound,
     values_when_seen,
 )
-from math_ai_agents.methods.memoryless import Reacting, best_deterministic, best_found
+from math_ai_agents.methods.memoryless import MemorylessProblem, best_deterministic, best_found
 from math_ai_agents.worlds.hidden import HiddenWorld, load_hidden_world
 
 TIGER = load_hidden_world("tiger")
@@ -99,7 +99,7 @@ def test_play_earns_the_planned_value(seed):
 def test_a_rules_value_and_slope(seed):
     """Against a plain recursion, and against finite differences."""
     world, rng = random_world(seed, 3), np.random.default_rng(seed)
-    problem, rule = Reacting(world, world.start, None, 0.9, 4), rng.dirichlet([1, 1], 3)
+    problem, rule = MemorylessProblem(world, world.start, None, 0.9, 4), rng.dirichlet([1, 1], 3)
 
     def earned(mass, seen, left):
         total = rule[seen] @ world.reward @ mass

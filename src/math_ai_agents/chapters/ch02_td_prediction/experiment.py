@@ -69,6 +69,7 @@ class Study:
         task, visited, runs = self.task, self.task.visited, inputs.runs
         steps = inputs.episodes * task.episode_length
         task.check_work(steps, runs)
+
         self.exact_bias = self.exact_noise = np.full(world.n_states, np.nan)
         self.no_exact = ""  # why those two are missing, if they are
         try:
@@ -79,6 +80,7 @@ class Study:
             if "runs" not in inputs.model_fields_set:
                 runs = int(np.clip(1e9 / steps, 2, STAND_IN_RUNS))
                 task.check_work(steps, runs)
+
         self.checkpoints, self.runs = log_checkpoints(inputs.episodes), runs
         self.recent = RecentRecords(world.n_states, inputs.window)
         values, self.worst_errors = stacked(in_threads(self._run, runs))  # [run, checkpoint]

@@ -37,28 +37,30 @@ NO_SCORE = "No run had a state of this kind, or the network diverged in every ru
 
 def _against(study: Study, rival: int, group: int) -> str:
     """How the network compares with a rival, run by run."""
-    gaps = study.errors[:, -1, NETWORK, group] - study.errors[:, -1, rival, group]
+    final = study.runs.errors[:, -1, :, group]
+    gaps = final[:, NETWORK] - final[:, rival]
     gap, tie = mean_band(gaps[np.isfinite(gaps)]), 1e-9 * study.task.largest_value
     verb = "not clearly different from" if gap.limits else "against"
-    verb = "better than" if gap.below(-tie) else "worse than" if gap.above(tie) else verb
+    if gap.below(-tie) or gap.above(tie):
+        verb = "better than" if gap.centre < 0 else "worse than"
     return f"{verb} the {LEARNERS[rival]}'s {study.error(rival, group).centre:.3g}"
 
 
 def _interpretation(study: Study) -> list[str]:
     runs, reachable, verdict = study.inputs.runs, study.task.visited.sum(), []
     error = [study.error(NETWORK, group).centre for group in range(len(GROUPS))]
-    count = [f"{n:,.0f}" if n >= 10 else f"{n:.2g}" for n in study.counts.mean(axis=0)]
+    count = [f"{n:,.0f}" if n >= 10 else f"{n:.2g}" for n in study.runs.counts.mean(axis=0)]
 
     def compared(group: int) -> str:
         table, flat = (_against(study, rival, group) for rival in (TABLE, FLAT))
         return f"{error[group]:.3g}: {table}, and {flat}"
 
-    if diverged := study.diverged.sum():
+    if diverged := study.runs.diverged.sum():
         verdict.append(
             f"The network diverged in {diverged:,} of {runs:,} runs, which its scores leave out. "
             f"Try an α below {study.inputs.alpha:g}."
         )
-    if 2 * (complete := np.sum(study.counts[:, UNSEEN] == 0)) > runs:
+    if 2 * (complete := np.sum(study.runs.counts[:, UNSEEN] == 0)) > runs:
         verdict.append(
             f"Every reachable state was seen in {complete:,} of {runs:,} runs, "
             "so this is no test of generalisation. Use `withheld`, or fewer steps."
@@ -73,7 +75,7 @@ def _interpretation(study: Study) -> list[str]:
             for group, kind in KINDS.items()
             if np.isfinite(error[group])
         ]
-    if (unpaid := np.sum(~study.rewarded)) and study.task.largest_value:
+    if (unpaid := np.sum(~study.runs.rewarded)) and study.task.largest_value:
         verdict.append(f"In {unpaid:,} of {runs:,} runs no recorded step paid anything.")
     if np.isnan(error[SEEN]):
         return [" ".join(verdict)]
@@ -81,16 +83,16 @@ def _interpretation(study: Study) -> list[str]:
 
 
 def _values_panel(study: Study) -> Plot:
-    task, plotted = study.task, study.plotted
+    task, plotted, runs = study.task, study.plotted, study.runs
     names = [task.world.states[state] for state in plotted]
     few = len(plotted) <= MAX_NAMED
     x = np.arange(len(plotted)) if few else plotted
     mark: Any = "points" if few else "line"
     series = [
-        Series("table, first run", x, study.values[0, TABLE], "measured", "points", colour=1),
+        Series("table, first run", x, runs.values[0, TABLE], "measured", "points", colour=1),
         Series("true", x, task.true_values[plotted], "exact", mark, colour=-1),
     ]
-    if len(learned := study.values[~study.diverged, NETWORK]):
+    if len(learned := runs.values[~runs.diverged, NETWORK]):
         series.append(estimate("network", x, spread_band(learned), mark=mark, colour=0))
     axis = "state" if few else "state, by its place in the world's order"
     unit = "value (reward units)"
@@ -120,7 +122,7 @@ def _error_row(study: Study, group: int) -> dict[str, Any]:
     network = study.error(NETWORK, group)
     return {
         "states": GROUPS[group],
-        "count": study.counts[:, group].mean(),
+        "count": study.runs.counts[:, group].mean(),
         "table": study.error(TABLE, group).centre,
         "flat_guess": study.error(FLAT, group).centre,
         "network": network.centre,
@@ -141,7 +143,7 @@ def _generalisation(study: Study) -> Findings:
         quantities={
             "start_value": world.start @ study.task.true_values,
             "runs": inputs.runs,
-            "diverged_runs": study.diverged.sum(),
+            "diverged_runs": study.runs.diverged.sum(),
             "errors": Gaps(rows, f"{NO_SCORE} An interval takes two such runs."),
         },
         interpretation=_interpretation(study),

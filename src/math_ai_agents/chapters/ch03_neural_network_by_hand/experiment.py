@@ -1,14 +1,14 @@
 """A table and a network study one recording, and are scored on states seen and unseen apart."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field, WithJsonSchema, model_validator
 
 from math_ai_agents.chapters.ch03_neural_network_by_hand.one_step import read_layers
-from math_ai_agents.chapters.common.features import FeaturesInput
+from math_ai_agents.chapters.common.world_inputs import FeaturesInput
 from math_ai_agents.errors import InputError, check_limit, refuse_unknown
 from math_ai_agents.experiments.bands import Band, log_checkpoints, mean_band
 from math_ai_agents.experiments.prediction import prediction_task
@@ -127,6 +127,16 @@ def groups_of(x: Floats, seen: Bools, scored: Bools) -> Bools:
     return np.array([seen, unseen, unseen & inside, unseen & ~inside])
 
 
+class Run(NamedTuple):
+    """One run or, with a first axis for the run, all of them."""
+
+    counts: Ints  # [group] -> its states
+    errors: Floats  # [checkpoint, learner, group]; NaN for an empty group or a diverged network
+    values: Floats  # [learner, plotted state]
+    diverged: Any
+    rewarded: Any  # whether any recorded step paid anything
+
+
 class Study:
     """Both learners replay the same steps, in the same shuffled orders, in each of many runs."""
 
@@ -145,15 +155,9 @@ class Study:
             )
         self.x = standardised(inputs.features.dense, self.task.visited)
         self.plotted = scored[thinned(len(scored), 150)]
-        runs = many_runs(self._run, inputs.runs, inputs.seed)
-        self.counts, self.errors, self.values, self.diverged, self.rewarded = stacked(runs)
+        self.runs = Run(*stacked(many_runs(self._run, inputs.runs, inputs.seed)))
 
-    def _run(self, rng: Generator) -> tuple[Ints, list[Floats], Floats, bool, bool]:
-        """The states in each group; errors by [checkpoint, learner, group]; values by [learner,
-        plotted state]; whether the network diverged; and whether any recorded step paid.
-
-        An error is NaN for an empty group or a diverged network.
-        """
+    def _run(self, rng: Generator) -> Run:
         task, inputs, x, truth = self.task, self.inputs, self.x, self.task.true_values
         steps = joined(task.play(rng, steps=inputs.steps))
         steps = part_of(steps, ~self.withheld[steps.state])
@@ -177,11 +181,11 @@ class Study:
             values = np.array([table * unit, learned * (np.nan if diverged else unit), flat])
             squares = np.einsum("ls,gs->lg", (values - truth) ** 2, groups)
             errors.append(np.sqrt(squares / np.where(counts, counts, np.nan)))
-        return counts, errors, values[:, self.plotted], diverged, bool(steps.reward.any())
+        return Run(counts, np.array(errors), values[:, self.plotted], diverged, steps.reward.any())
 
     def curves(self, learner: int, group: int) -> Floats:
         """[run, checkpoint] -> the error, in the runs that have one at the end."""
-        errors = self.errors[:, :, learner, group]
+        errors = self.runs.errors[:, :, learner, group]
         return errors[np.isfinite(errors).all(axis=1)]
 
     def error(self, learner: int, group: int) -> Band:

@@ -10,7 +10,7 @@ import numpy as np
 
 from math_ai_agents.chapters.ch04_step_size_schedules.experiment import (
     SCHEDULES,
-    TARGET,
+    Plan,
     ScheduleInputs,
     Study,
 )
@@ -20,6 +20,8 @@ from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate, largest
 from math_ai_agents.reports.findings import Chapter, Findings, Gaps, Skill, Table, Unknown
 from math_ai_agents.reports.wording import counted
 from math_ai_agents.values import Floats, Ints
+
+TARGET = ("alpha_for_target", "noise_at_that_alpha", "steps_for_target", "games_for_target")
 
 
 def _late_slope(steps: Ints, curve: Floats) -> Any:
@@ -56,10 +58,10 @@ def _verdict(study: Study, rows: list[dict[str, Any]]) -> str:
     return text
 
 
-def _on_the_target(inputs: ScheduleInputs, target: dict[str, Any] | Unknown) -> str:
-    if isinstance(target, Unknown):
-        return f"No step size is given for a noise of {inputs.target_noise:g}. {target.reason}"
-    alpha, _, steps, episodes = (target[name] for name in TARGET)
+def _on_the_target(inputs: ScheduleInputs, plan: Plan | Unknown) -> str:
+    if isinstance(plan, Unknown):
+        return f"No step size is given for a noise of {inputs.target_noise:g}. {plan.reason}"
+    alpha, _, steps, episodes, _ = plan
     text = (
         f"A constant step of {alpha:g} keeps the noise floor within {inputs.target_noise:g} at "
         "every state."
@@ -125,10 +127,9 @@ def _panels(study: Study) -> list[Panel]:
 
 def evaluate(inputs: ScheduleInputs) -> Findings:
     study = Study(inputs)
-    world, task, target = inputs.world, study.task, study.target
+    world, task = inputs.world, study.task
     rows = [_schedule(study, index) for index in range(len(SCHEDULES))]
-    if isinstance(target, Unknown):
-        target = dict.fromkeys((*TARGET, "steps_method"), target)
+    plan = study.plan if isinstance(study.plan, Plan) else [study.plan] * len(Plan._fields)
     unreachable = "The state is unreachable under this policy."
     columns = {"mean_visits": study.visits} | {
         f"{name}_error": errors for name, errors in zip(SCHEDULES, study.final_error, strict=True)
@@ -139,7 +140,7 @@ def evaluate(inputs: ScheduleInputs) -> Findings:
             "schedules": rows,
             "exact_floor": study.floors,
             "forgetting_exponent": study.exponent,
-            **target,
+            **dict(zip((*TARGET, "steps_method"), plan, strict=True)),
             "steps_per_game": task.episode_length,
             "least_visited_state": study.names[study.visits.argmin()],
             "states": world.states,
@@ -147,7 +148,7 @@ def evaluate(inputs: ScheduleInputs) -> Findings:
         },
         interpretation=[
             _verdict(study, rows),
-            _on_the_target(inputs, study.target),
+            _on_the_target(inputs, study.plan),
             _on_forgetting(study, rows[1]["late_slope"]),
             _on_the_least_visited(study, rows),
         ],

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from itertools import compress
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -23,7 +23,6 @@ from math_ai_agents.values import Floats, Ints
 
 SCHEDULES = ("constant", "harmonic", "polynomial", "averaged")
 LEFTOVER = 0.1  # the start counts as forgotten when it adds this share of the target noise
-TARGET = ("alpha_for_target", "noise_at_that_alpha", "steps_for_target", "games_for_target")
 
 
 class ScheduleInputs(PredictionInputs):
@@ -42,6 +41,16 @@ class ScheduleInputs(PredictionInputs):
     steps: int = Field(200_000, ge=1, le=10**9, description="Steps in a run, not episodes.")
     runs: Runs = 100
     seed: Seed = 0
+
+
+class Plan(NamedTuple):
+    """The constant step that meets the target for the noise, and how long it takes."""
+
+    alpha: float
+    noise: float
+    steps: int
+    episodes: int
+    method: str
 
 
 def _attempt(compute: Callable[[], Any]) -> Any:
@@ -67,10 +76,9 @@ class Study:
         self.final_error = np.sqrt(np.mean(self.errors**2, axis=0))  # [schedule, state]
         self.visits = visits.mean(axis=0)
         self.names = list(compress(inputs.world.states, self.task.visited))
+
         self.first_error = inputs.initial_value - self.task.true_values[self.task.visited]
-        self.target, self.floors, self.curve = map(
-            _attempt, (self._target, self._floors, self._curve)
-        )
+        self.plan, self.floors, self.curve = map(_attempt, (self._plan, self._floors, self._curve))
         self.exponent = _attempt(lambda: forgetting_exponent(self.task.chain))
 
     def _run(self, rng: Generator) -> tuple[list[Floats], Floats, Ints]:
@@ -95,14 +103,13 @@ class Study:
         errors = (tables - task.true_values)[:, task.visited]
         return [curve.root_mean_square for curve in curves], errors, visits[task.visited]
 
-    def _target(self) -> dict[str, Any]:
-        """The constant step that meets the target for the noise, and how long it takes."""
+    def _plan(self) -> Plan:
         chain, wanted = self.task.chain, self.inputs.target_noise
         alpha, noise = alpha_for_noise(chain, wanted)
         steps, exact = steps_to_forget(chain, alpha, self.first_error, LEFTOVER * wanted)
-        found = alpha, noise, math.ceil(steps), math.ceil(steps / self.task.episode_length)
+        episodes = math.ceil(steps / self.task.episode_length)
         method = "exact recursion" if exact else "small-step approximation"
-        return dict(zip(TARGET, found, strict=True), steps_method=method)
+        return Plan(alpha, noise, math.ceil(steps), episodes, method)
 
     def _floors(self) -> dict[str, float]:
         floor = noise_floor(self.task.chain, self.inputs.alpha)

@@ -153,6 +153,7 @@ class Study:
         self.first_error = (self.start - self.task.true_values)[self.task.visited]
         self.starting_error = float(np.sqrt(np.mean(self.first_error**2)))
         self.targets = self._targets()
+
         self.checkpoints = log_checkpoints(inputs.episodes, BATCH_CHECKPOINTS)
         kept, sizes = inputs.step_sizes.index(inputs.alpha), np.array(inputs.step_sizes, float)
         rows = np.array([*inputs.lookaheads, EVERY_VISIT, FIRST_VISIT])
@@ -160,6 +161,7 @@ class Study:
         runs = many_runs(self._run, inputs.runs, inputs.seed)
         errors, final, self.batch_td, self.batch_monte_carlo = stacked(runs)
         self.errors, self.first_visit = self._sound(errors[:, :-1]), errors[:, -1]
+
         self.tuned = held_out(self.errors)  # [run, row] -> the error at the row's best step size
         self.best = int(np.nanargmin(self.tuned.mean(axis=0)))
         best_columns = np.nan_to_num(self.errors.mean(axis=0), nan=np.inf).argmin(axis=1)

@@ -44,8 +44,6 @@ NO_INTERVAL = (
     "An interval needs runs that differ, and `at_most` needs a limit on one run's regret, which "
     "the testbed and an endless world lack."
 )
-
-
 NAMES = {
     "greedy": "greedy",
     "epsilon-greedy": "ε-greedy",

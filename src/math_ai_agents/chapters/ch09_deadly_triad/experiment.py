@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field, WithJsonSchema
 
-from math_ai_agents.chapters.common.features import FeaturesInput
+from math_ai_agents.chapters.common.world_inputs import FeaturesInput
 from math_ai_agents.errors import InputError, check_limit, nearest, shown
 from math_ai_agents.experiments.limits import check_reward_scale
 from math_ai_agents.experiments.prediction import values_needed
@@ -40,9 +40,9 @@ from math_ai_agents.reports.inputs import (
     Vector,
     WorldInput,
 )
-from math_ai_agents.values import Floats, as_number
+from math_ai_agents.values import Bools, Floats
 from math_ai_agents.worlds.experience import part_of
-from math_ai_agents.worlds.matching import entries_by_state
+from math_ai_agents.worlds.matching import numbers_by_state
 from math_ai_agents.worlds.sampler import UNLIMITED, make_sampler, play, policy_distribution
 from math_ai_agents.worlds.world import World
 
@@ -53,8 +53,6 @@ MAX_FEATURES, MAX_CLASSES, MAX_WORK = 1_000, 1_000, 200_000_000_000
 CHECKPOINTS = 31
 BLOWN_UP = 10  # a run has blown up if its error ends this many times `Study.scale`, and the rewards
 _WORST_FIRST = ("unstable", "circling", "drifting", "undecided", "neutral", "stable")
-
-
 FOR_ANY_WORLD = {"features": "position", "policy": "optimal", "behaviour": "uniform"}
 
 
@@ -92,18 +90,17 @@ class TriadInputs(Inputs):
 
 def _shares(world: World, spec: Any) -> Floats | None:
     """[state] -> its share of the updates, or None to follow the behaviour."""
-    acting, forms = ~world.terminal, "a name, or a number for each state"
     if isinstance(spec, str):
         if spec in ("behaviour", "behavior"):
             return None
         if spec != "uniform":
-            hint = nearest(spec, ["behaviour", "uniform"])
-            raise InputError(f"weighting: found {shown(spec)}; expected {forms}. {hint}")
+            raise InputError(
+                f"weighting: found {shown(spec)}; expected a name, or a number for each state. "
+                + nearest(spec, ["behaviour", "uniform"])
+            )
         visited = reachable(world)
         return visited / visited.sum()
-    counts = np.zeros(world.n_states)
-    for state, count in entries_by_state(world, spec, "weighting", forms).items():
-        counts[state] = as_number(count, f"weighting[{shown(world.states[state])}]")
+    counts, acting = np.nan_to_num(numbers_by_state(world, spec, "weighting")), ~world.terminal
     if counts.min() < 0 or not counts[acting].any():
         raise InputError(
             f"weighting: found {shown(spec)}; expected no negative number, and a positive one for "
@@ -123,6 +120,10 @@ def _check_work(inputs: TriadInputs) -> None:
     check_reward_scale(inputs.world)
 
 
+def _mildness(found: Stability) -> tuple[int, float]:
+    return _WORST_FIRST.index(found.verdict), found.largest_step
+
+
 class Study:
     """The verdict when states turn up by `weighting`, and the three learners on one stream."""
 
@@ -134,17 +135,42 @@ class Study:
         self.policy = self.behaviour = resolve_policy(world, inputs.policy, discount)
         if inputs.behaviour is not None:
             self.behaviour = resolve_policy(world, inputs.behaviour, discount, "behaviour")
-        given = _shares(world, inputs.weighting)
+        self._judge(_shares(world, inputs.weighting))
+        self._compare_policies()
+
+        self.true_values = None  # if an updated state has none, as its rewards go on for ever
+        with suppress(InputError):
+            values, valued = values_needed(world, self.policy, discount, self.updated)
+            self.true_values = np.where(valued, values, np.nan)
+        self.value_size = float(self.error(0 * self.start))
+        self.scale = float(self.error(self.start)) + self.value_size
+
+        self.counts = thinned(inputs.steps + 1, CHECKPOINTS)
+        self.expected = expected_path(self.updates, discount, inputs.alpha, self.start, self.counts)
+        self.errors = self._sampled_errors()
+        reward_size = math.sqrt(self.shares @ mean_by_state(world, self.behaviour, world.reward**2))
+        blown_up = self.errors[..., -1] > BLOWN_UP * max(self.scale, reward_size)
+        self.blown_up = blown_up.mean(axis=0)  # [learner] -> the share of runs
+
+    def _judge(self, given: Floats | None) -> None:
+        """The verdict under these shares, or else in the worst class that the stream may enter."""
+        world, x = self.world, self.features.dense
         self.independent = given is not None  # states are drawn afresh, and not along a stream
-        # The stream may settle in any one of these sets of states. The worst is described.
         self.classes = [] if self.independent else recurrent_classes(world, self.behaviour)
         check_limit("Separate loops that trap the behaviour", len(self.classes), MAX_CLASSES)
+
+        def verdict_under(shares: Floats) -> tuple[Stability, Updates, Floats]:
+            updates = expected_updates(world, x, self.policy, self.behaviour, shares)
+            return stability(updates, self.inputs.discount, self.start), updates, shares
+
         shares = long_run_shares(world, self.behaviour, self.classes) if given is None else [given]
-        self.shares, self.updates, self.stability = min(
-            map(self._verdict_under, shares),
-            key=lambda found: (_WORST_FIRST.index(found[2].verdict), found[2].largest_step),
-        )
-        self.updated = self.shares > 0
+        worst = min(map(verdict_under, shares), key=lambda each: _mildness(each[0]))
+        self.stability, self.updates, self.shares = worst
+        self.updated: Bools = self.shares > 0
+
+    def _compare_policies(self) -> None:
+        """How the behaviour stands to the target, at the states that are updated."""
+        world = self.world
         met = self.updated[world.pair_state]
         self.uncovered = (self.policy > 0) & (self.behaviour == 0) & met  # [pair]
         differs = np.abs(self.policy - self.behaviour) > 1e-12
@@ -155,24 +181,6 @@ class Study:
         lengths = self.features.matrix.power(2).sum(axis=1)[world.pair_state]
         push = np.max(self.ratios * lengths * met)
         self.cautious_step = float(1 / push) if push else np.inf
-
-        self.true_values = None  # if an updated state has none, as its rewards go on for ever
-        with suppress(InputError):
-            values, valued = values_needed(world, self.policy, discount, self.updated)
-            self.true_values = np.where(valued, values, np.nan)
-        self.value_size = float(self.error(0 * self.start))
-        self.scale = float(self.error(self.start)) + self.value_size
-        self.counts = thinned(inputs.steps + 1, CHECKPOINTS)
-        self.expected = expected_path(self.updates, discount, inputs.alpha, self.start, self.counts)
-        self.errors = self._sampled_errors()
-        reward_size = math.sqrt(self.shares @ mean_by_state(world, self.behaviour, world.reward**2))
-        blown_up = self.errors[..., -1] > BLOWN_UP * max(self.scale, reward_size)
-        self.blown_up = blown_up.mean(axis=0)  # [learner] -> the share of runs
-
-    def _verdict_under(self, shares: Floats) -> tuple[Floats, Updates, Stability]:
-        x = self.features.dense
-        updates = expected_updates(self.world, x, self.policy, self.behaviour, shares)
-        return shares, updates, stability(updates, self.inputs.discount, self.start)
 
     def _sampled_errors(self) -> Floats:
         """[run, learner, checkpoint]"""

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from math_ai_agents.chapters.common.features import FeaturesInput
-from math_ai_agents.chapters.common.world_inputs import WorldInputs
+from math_ai_agents.chapters.common.world_inputs import FeaturesInput, WorldInputs
 from math_ai_agents.errors import InputError, check_limit, listed
 from math_ai_agents.experiments.bands import Band, mean_band
 from math_ai_agents.experiments.limits import check_reward_scale
@@ -27,7 +26,7 @@ from math_ai_agents.methods.policy_gradient import (
 )
 from math_ai_agents.methods.policy_gradient.exact import (
     follow,
-    pull,
+    gradient_from,
     settled_critics,
     true_gradient,
     truncated_episodes,
@@ -127,8 +126,10 @@ class Study:
         self.gradient = self.truth[1].ravel() if self.truth else self.estimators[0].exact_mean
         terms = np.abs(self.episodes.returns[0]) @ self.policy
         self.rounding = 1e-10 * float(terms * features.sizes.max())
+
         self.counts = thinned(inputs.episodes + 1, CHECKPOINTS)
         curves, policies = stacked(many_runs(self._learn, inputs.runs, inputs.seed))
+        # [run, method, checkpoint]
         self.values, self.cut_chances, diverged = np.moveaxis(curves, -1, 0)
         self.final_policy = policies.mean(axis=0)
         # [method] -> the share of runs that diverged, and that end with most of their episodes cut
@@ -165,7 +166,7 @@ class Study:
         return [
             Estimator(
                 [*METHODS, UNDISCOUNTED][row],
-                pull(world, inputs.features, policy, q).ravel(),
+                gradient_from(world, inputs.features, policy, q).ravel(),
                 means[:, row],
                 mean_band(variances[:, row].sum(axis=1)).at_least(0),
             )

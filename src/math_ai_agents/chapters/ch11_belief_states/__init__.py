@@ -12,7 +12,7 @@ from math_ai_agents.chapters.ch11_belief_states.experiment import BeliefInputs, 
 from math_ai_agents.errors import listed, shown
 from math_ai_agents.experiments.runs import interruptibly
 from math_ai_agents.interval import AtMost, numeral
-from math_ai_agents.methods.memoryless import Reacting
+from math_ai_agents.methods.memoryless import MemorylessProblem
 from math_ai_agents.panels import Panel, Plot, Rule, Series, estimate, largest, thinned
 from math_ai_agents.reports.findings import Chapter, Findings, Skill, Table, Unknown
 from math_ai_agents.reports.wording import counted
@@ -23,7 +23,7 @@ MOST_LINES = 6
 TOO_MUCH = Unknown("Working this out would pass the limit on work.")
 
 
-def _rule_rows(problem: Reacting, rule: Floats) -> dict[str, Any]:
+def _rule_rows(problem: MemorylessProblem, rule: Floats) -> dict[str, Any]:
     """A memoryless rule by name: for each observation, an action or the chances of several."""
     world, named = problem.world, {}
     for row in np.flatnonzero(problem.value_and_slope(rule)[1].any(axis=1)):  # those that matter

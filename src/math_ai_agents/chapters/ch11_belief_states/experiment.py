@@ -20,14 +20,12 @@ from math_ai_agents.methods.beliefs import (
     value_error_bound,
     values_when_seen,
 )
-from math_ai_agents.methods.memoryless import Reacting, best_deterministic, best_found
+from math_ai_agents.methods.memoryless import MemorylessProblem, best_deterministic, best_found
 from math_ai_agents.reports.inputs import Discount, Inputs, Runs, Seed, Slider, reader
 from math_ai_agents.values import Floats, Ints, NameIndex
 from math_ai_agents.worlds.hidden import HiddenWorld, load_hidden_world, read_belief
 
 MAX_WORK = 1e10  # multiplications, for the plans; the blind ones and the episodes get a fifth each
-
-
 MAX_HISTORY = 100_000
 MAX_FILTER_WORK = 200_000_000  # steps × states²
 BATCH = 500  # episodes that are played side by side
@@ -159,6 +157,7 @@ class Study:
         steps = [] if inputs.history is None else _read_history(world, inputs.history)
         self.beliefs, self.chances = _filtered(world, prior, steps)
         self.world, self.belief, self.horizon = world, self.beliefs[-1].copy(), horizon
+
         # The second term keeps the margin above rounding when rewards are large and nearly equal.
         margin = inputs.tolerance * np.ptp(world.reward) + 1e-14 * np.abs(world.reward).max()
         self.stages = stages = plans_by_horizon(world, discount, horizon, Pruner(margin, MAX_WORK))
@@ -171,18 +170,21 @@ class Study:
         # The best actions are those that the error bound cannot separate from the best.
         best = self.action_values >= self.action_values.max() - self.error_bound
         self.best_actions = list(compress(world.actions, best))
+
         self.seen = values_when_seen(world, discount, horizon)[1:] @ self.belief
         pruner = Pruner(margin, MAX_WORK / 5)
         blind = plans_by_horizon(blindfolded(world), discount, horizon, pruner)
         self.blind = np.array([plans.value(self.belief) for plans in blind[1:]])  # may stop short
         self.blind_value = float(self.blind[-1]) if len(self.blind) == horizon else None
+
         showing = steps[-1][1] if steps else world.showing
-        self.problem = Reacting(world, self.belief, showing, discount, horizon)
+        self.problem = MemorylessProblem(world, self.belief, showing, discount, horizon)
         plain = best_deterministic(self.problem)
         tossing = best_found(self.problem, np.random.default_rng(0))
         better = plain is None or (tossing and tossing[0] > plain[0] + 1e-9 * abs(plain[0]))
         self.memoryless = tossing if better else plain  # the best value found, and its rule
         self.deterministic = None if plain is None else plain[0]
+
         self.played = None
         if inputs.runs * _play_work(world, stages) <= MAX_WORK / 5:
             plan = world, stages, self.belief, discount

@@ -37,8 +37,6 @@ NAMES = {"dyna-q": "Dyna-Q", "dyna-q-plus": "Dyna-Q+", "prioritised-sweeping": "
 MAX_AGENTS = 8
 CHECKPOINTS = 8  # spaced evenly, and as many again on a log scale, in each phase
 LARGE_WORLD = 10_000  # outcomes; past this, valuing plans costs most, so there are half as many
-
-
 PlanningSteps = list[Annotated[int, Field(ge=0, le=10_000)]]
 
 

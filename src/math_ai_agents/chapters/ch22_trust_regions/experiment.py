@@ -5,9 +5,9 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field, create_model
+from pydantic import Field, WithJsonSchema, create_model
 
-from math_ai_agents.errors import InputError, check_limit
+from math_ai_agents.errors import InputError, check_limit, shown
 from math_ai_agents.experiments.limits import check_reward_scale
 from math_ai_agents.experiments.runs import many_runs
 from math_ai_agents.methods.evaluation import policy_values
@@ -22,17 +22,11 @@ from math_ai_agents.methods.trust_regions import (
     summed_advantage,
     surrogate_error_bound,
 )
-from math_ai_agents.reports.inputs import (
-    Inputs,
-    PolicyInput,
-    Runs,
-    Seed,
-    Slider,
-    Vector,
-    WorldInput,
-)
+from math_ai_agents.reports.inputs import Inputs, PolicyInput, Runs, Seed, Slider, WorldInput
 from math_ai_agents.values import Floats
+from math_ai_agents.worlds.matching import numbers_by_state
 from math_ai_agents.worlds.sampler import joined, make_sampler, play
+from math_ai_agents.worlds.world import World
 
 MAX_OUTCOMES, MAX_STEPS, MAX_WORK = 200_000, 20_000_000, 2_000_000_000
 
@@ -48,7 +42,7 @@ class NamedInputs(Inputs):
     new_policy: PolicyInput = Field(
         None, description="π′: a policy to compare with it. Otherwise PPO finds one."
     )
-    critic: Vector | None = Field(
+    critic: Annotated[Any, WithJsonSchema({"format": "list or mapping"})] = Field(
         None, description="A value for each state, for GAE. Otherwise half of the true values."
     )
     clip: Annotated[float, Slider(0.05, 0.5, 0.05)] = Field(
@@ -94,6 +88,13 @@ class Step:
         return self.surrogate / max(2 * self.bound, self.surrogate)
 
 
+def _critic(world: World, spec: Any) -> Floats:
+    values = numbers_by_state(world, spec, "critic")
+    for state in np.flatnonzero(np.isnan(values) & ~world.terminal).tolist():
+        raise InputError(f"critic: no value is given for state {shown(world.states[state])}.")
+    return np.nan_to_num(values)
+
+
 class OldPolicy:
     """The policy that plays the batches, with its exact values and the critic's guess at them."""
 
@@ -107,9 +108,7 @@ class OldPolicy:
         self.values = policy_values(world, self.policy, discount)
         self.advantage = advantages(world, self.values, discount)
         self.visits = discounted_visits(world, self.policy, discount)
-        self.critic = self.values / 2 if inputs.critic is None else inputs.critic
-        if (found := len(self.critic)) != (wanted := world.n_states):
-            raise InputError(f"critic: found {found} values; the world has {wanted} states.")
+        self.critic = self.values / 2 if inputs.critic is None else _critic(world, inputs.critic)
 
     def step_to(self, new: Floats) -> Step:
         world, distance = self.world, largest_distance(self.world, self.policy, new)

@@ -26,7 +26,7 @@ LONGEST_EPISODE = 1e10  # a solve for longer episodes would keep too few digits
 NEGLIGIBLE = 1e-18  # once the chance that an episode is still going falls below this, stop counting
 
 
-def pull(world: World, features: Features, policy: Floats, q: Floats) -> Floats:
+def gradient_from(world: World, features: Features, policy: Floats, q: Floats) -> Floats:
     """[action, feature] -> Σₛ Σₐ π(a|s) q(s, a) ∇ log π(a|s), for any q over the pairs."""
     advantage = q - world.sum_by_state(policy * q)[world.pair_state]
     place, shape = (world.pair_action, world.pair_state), (len(world.actions), world.n_states)
@@ -52,7 +52,7 @@ def true_gradient(
     chain = policy_chain(world, policy)[0][live][:, live]
     visits[live] = expected_visits(discount * chain, world.start[live])
     q = visits[world.pair_state] * action_values(world, values, discount)
-    return float(world.start @ values), pull(world, features, policy, q)
+    return float(world.start @ values), gradient_from(world, features, policy, q)
 
 
 def follow(
