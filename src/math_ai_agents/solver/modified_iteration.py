@@ -12,7 +12,7 @@ import numpy as np
 from math_ai_agents.methods.optimality_bounds import Bracket
 from math_ai_agents.progress import report_progress
 from math_ai_agents.solver import policy_rows
-from math_ai_agents.solver.backups import Backup
+from math_ai_agents.solver.backups import Backup, largest
 from math_ai_agents.solver.elimination import MOST_EFFORT, evaluate, factorise, room_for
 from math_ai_agents.solver.table import Table
 from math_ai_agents.threads import shared_out
@@ -96,10 +96,12 @@ class _Evaluation:
 
     def settled(self, values: Floats, wanted: float) -> tuple[Floats, Floats]:
         """Values whose changes in a sweep differ by about `wanted`, and that sweep's result."""
-        after, sweeps, change = np.empty_like(values), 0, None
+        after, sweeps, mixed_at, change = np.empty_like(values), 0, self.to_mix, None
         spread = judged = self._sweep(values, after, wanted, 1)[0]
         while spread > wanted:
-            slow = sweeps >= self.to_mix and spread * self.rate**_WORTH_ELIMINATING > wanted
+            slow = sweeps >= mixed_at and spread * self.rate**_WORTH_ELIMINATING > wanted
+            if slow and spread <= 2 * wanted:
+                break
             if slow or sweeps > _AN_EVALUATION:
                 self._eliminate(after, wanted)
                 self._sweep(after, values, wanted, 1)
@@ -112,7 +114,8 @@ class _Evaluation:
                 mixing = self.to_mix and self.rate > 0.8
                 earlier, change = change, after - values if mixing else None
                 if _leapt(after, change, earlier, spread):
-                    self.rate, judged, change = 0.0, math.inf, None
+                    self.rate, judged, change, mixed_at = 0.0, math.inf, None, sweeps + _TO_MIX
+                    wanted = max(wanted, self.backup.slack(largest(after)))  # they may have grown
         return values, after
 
     def _sweep(self, values: Floats, after: Floats, wanted: float, most: int) -> tuple[float, int]:
