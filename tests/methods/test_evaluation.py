@@ -85,7 +85,7 @@ def edges(kind, rng):
         "acyclic",
         "corridor with resets",
         "grid",
-        "core with a corridor",
+        pytest.param("core with a corridor", marks=pytest.mark.slow),
     ],
 )
 def test_every_shape_of_chain_gives_back_the_values_that_made_its_rewards(kind):

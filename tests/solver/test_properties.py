@@ -22,6 +22,7 @@ from math_ai_agents.solver.modified_iteration import _highest_mean
 from math_ai_agents.worlds.policies import deterministic_policy
 
 WORLDS = int(os.environ.get("MAA_RANDOM_WORLDS", "100"))  # for each test
+SLOW = pytest.mark.slow
 REWARDS = {
     "integers": [-2, -1, 0, 0, 1, 2],
     "tenths": [Fraction(n, 10) for n in (-3, -1, 0, 1, 2, 3)],
@@ -109,7 +110,7 @@ def check_ties(solution, table, ahead, discount, blur=0):
         assert all(q[a] >= max(q) - clearly - blur for a in listed)
 
 
-@pytest.fixture(params=["small", "components", "sweeps"])
+@pytest.fixture(params=["small", *(pytest.param(r, marks=SLOW) for r in ("components", "sweeps"))])
 def route(request, monkeypatch):
     """Tiny worlds are sent down the compiled routes too."""
     if request.param != "small":
@@ -136,7 +137,8 @@ def test_the_bound_covers_the_values_and_the_policy(route):
         check_ties(solution, table, exact, discount)
 
 
-def test_finite_horizons_match_exact_backward_induction():
+@pytest.mark.parametrize("route", ["small", "sweeps"], indirect=True)
+def test_finite_horizons_match_exact_backward_induction(route):
     for seed in range(WORLDS):
         generator = random.Random(seed)
         table, horizon = random_table(generator, ending=0.2), generator.choice([1, 2, 7, 30])
@@ -194,6 +196,7 @@ def rare_table(generator):
     return [[outcomes() for _ in range(generator.randint(1, 3))] for _ in range(size)]
 
 
+@pytest.mark.slow
 def test_rare_outcomes_at_discount_one_get_the_right_value_or_a_refusal(route):
     nearly_one, methods = 1 - Fraction(1, 10**150), set()
     for seed in range(WORLDS):

@@ -10,6 +10,7 @@ from quantecon.markov import DiscreteDP
 from scipy import sparse
 from scipy.optimize import linprog
 
+from benchmarks import models
 from math_ai_agents import InputError, World, load_world, solve
 from math_ai_agents.methods.evaluation import policy_values
 from math_ai_agents.methods.policies import resolve_policy
@@ -136,6 +137,7 @@ def test_a_huge_penalty_that_is_never_paid_does_not_loosen_the_bound():
     assert abs(solution.values[0] - 10) <= solution.error_bound < 1e-12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "discount"), [(2_000, 0.9), (30_000, 0.99)])
 def test_tiny_values_far_from_the_goal_still_rank_the_actions(size, discount):
     solution = solve(corridor(size), discount, tolerance=0.1)
@@ -199,6 +201,10 @@ def dense_world(by_action):
     return World.from_arrays(transition, rng.normal(size=(120, 4) if by_action else 120))
 
 
+def from_matrix(arrays):
+    return World.from_state_action(*arrays)
+
+
 LARGE = {
     "fast mixing": (lambda: random_world(4_000), "modified policy iteration"),
     "rarely ending": (lambda: random_world(4_000, ending=0.002), "modified policy iteration"),
@@ -207,6 +213,9 @@ LARGE = {
     "dense, rewards by state": (lambda: dense_world(False), "modified policy iteration"),
     "grid": (lambda: built_in("slippery-grid", size=64, goal="centre"), "Gauss–Seidel sweeps"),
     "corridor": (lambda: corridor(3_000, left_prize=0.5), BY_COMPONENTS),
+    "queue": (lambda: from_matrix(models.queue(3_000)), "modified policy iteration"),
+    "two queues": (lambda: from_matrix(models.tandem_queues(40)), "modified policy iteration"),
+    "inventory": (lambda: from_matrix(models.inventory(60)), "modified policy iteration"),
     "middling": (lambda: random_world(700), "modified policy iteration"),
 }
 
@@ -238,6 +247,7 @@ def test_discount_one_agrees_with_a_linear_program(seed):
     assert solve(world, 1).values == pytest.approx(program.x, abs=1e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "method"), [(60, BY_COMPONENTS), (200, "sweeps")])
 def test_a_grid_with_no_discount_is_swept_once_it_is_too_wide_to_eliminate(size, method):
     solution = solve(built_in("slippery-grid", size=size), 1)
@@ -245,6 +255,7 @@ def test_a_grid_with_no_discount_is_swept_once_it_is_too_wide_to_eliminate(size,
     assert np.abs(solution.values - earned(solution)).max() <= solution.error_bound < 1e-8
 
 
+@pytest.mark.slow
 def test_a_long_random_walk_with_no_discount():
     solution = solve(built_in("random-walk", states=30_000), 1)
     assert (
@@ -360,12 +371,24 @@ def test_a_policy_by_name_is_the_solvers():
     assert np.array_equal(resolve_policy(world, "optimal", 0.9), resolve_policy(world, policy, 0.9))
 
 
+@pytest.mark.parametrize("junk", [np.nan, np.inf, 1e30])
+def test_the_proof_does_not_trust_an_evaluation(junk, monkeypatch):
+    world = from_matrix(models.queue(300))
+    right = solve(world, 0.99)
+    spoiled = "math_ai_agents.solver.modified_iteration._Evaluation._eliminate"
+    monkeypatch.setattr(spoiled, lambda self, values, wanted: values.put(7, junk))
+    with np.errstate(all="ignore"):
+        found = solve(world, 0.99)
+    assert np.abs(found.values - right.values).max() <= found.error_bound + right.error_bound < 2e-6
+
+
 def test_a_long_solve_reports_progress(capsys):
     with showing_progress(every=0):
         solve(built_in("slippery-grid", size=64), 0.99)
     assert "sweep 5" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_small_worlds_do_not_import_numba():
     script = (
         "import sys; from math_ai_agents import solve; "

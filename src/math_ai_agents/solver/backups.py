@@ -5,7 +5,7 @@ each state, γ the discount, Q = r + γPV the action values, and TV each state's
 """
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
@@ -79,35 +79,10 @@ class Backup:
         rounding, slack = self.worst_rounding, self.slack(size)
         return macqueen_bracket(best, least, most, self.discount, rounding, slack, loss)
 
-    @cached_property
-    def _acting(self) -> tuple[Ints, Ints]:
-        states = np.flatnonzero(~self.world.terminal)
-        return states, self.world.first_pair[states].astype(np.intp)
-
-    @cached_property
-    def _width(self) -> int:
-        """The number of actions, if each of many acting states has the same few; otherwise 0."""
-        first = self._acting[1]
-        width = self.world.n_pairs // len(first)
-        few = 2 <= width <= min(8, len(first) // 50) and width * len(first) == self.world.n_pairs
-        return width if few and (first[1:] - first[:-1] == width).all() else 0
-
-    def best(self, action_values: Floats) -> Floats:
-        """[state] -> its largest action value; 0 at a terminal state."""
-        states, first = self._acting
-        if self._width:  # several times quicker than `reduceat`
-            tops = reduce(np.maximum, action_values.reshape(-1, self._width).T)
-        else:
-            tops = np.maximum.reduceat(action_values, first)
-        if len(states) == self.world.n_states:
-            return tops
-        best = np.zeros(self.world.n_states)
-        best[states] = tops
-        return best
-
     def near_best(self, action_values: Floats, margin: Floats | float) -> Bools:
         """[pair] -> whether it could be its state's best, if each Q may be off by its margin."""
-        return action_values + margin >= self.best(action_values - margin)[self.world.pair_state]
+        surely = self.world.max_by_state(action_values - margin)
+        return action_values + margin >= surely[self.world.pair_state]
 
     def greedy(self, action_values: Floats, margin: Floats | float = 0.0) -> Ints:
         """[state] -> its first pair that could be the best; -1 at a terminal state."""

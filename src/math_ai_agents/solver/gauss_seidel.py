@@ -26,7 +26,7 @@ def gauss_seidel(
 ) -> Iterator[tuple[Bracket, Ints]]:
     """Ever closer brackets on V*, each with a policy that it covers."""
     world, discount = backup.world, backup.discount
-    floor = min(backup.best(backup.reward).min(), 0.0) / max(1 - discount, 1e-9)
+    floor = min(world.max_by_state(backup.reward).min(), 0.0) / max(1 - discount, 1e-9)
     gain = staying_values(table, discount, floor) - floor
     order = backward_order(table, gain >= gain.max() / 2)
     place = np.empty_like(order)
@@ -42,7 +42,7 @@ def gauss_seidel(
         if (settled and turn >= next_check) or turn == turns:
             current, next_check = values[place], turn + _TURNS_BETWEEN_CHECKS
             action_values = backup(current)
-            best = backup.best(action_values)
+            best = world.max_by_state(action_values)
             greedy = first_pairs(world, action_values == best[world.pair_state])
             yield backup.bracket(current, best), greedy
         for _ in range(_POLICY_SWEEPS):

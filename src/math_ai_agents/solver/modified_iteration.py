@@ -50,6 +50,8 @@ def modified_iteration(
         challenge = policy_rows.challenge, table, policy, discount, values, best, ceiling, rise
         parts = shared_out(work, world.first_pair, *challenge)
         switches, least, most, sizes = zip(*parts, strict=True)
+        if max(sizes) == math.inf:  # an extrapolation has run away
+            return
         bracket = backup.bracket_from(best, min(least), max(most), 3 * max(sizes))
         report_progress(f"round {count}: the error is at most {bracket.error_bound:.2g}")
         yield bracket, policy.pairs
@@ -60,7 +62,7 @@ def modified_iteration(
         final = max(min(tolerance * (1 - discount), spread / 4), bracket.slack / 2)
         wanted = max(3 * weight * spread * switched, final)
         idle_spread = math.inf if switched else spread
-        challenged, values, rise = values, best, rise + bracket.slack
+        challenged, values, rise = values, best.copy(), rise + bracket.slack
 
 
 def _highest_mean(world: World, change: Floats) -> float:
@@ -144,7 +146,8 @@ def _leapt(values: Floats, change: Floats | None, earlier: Floats | None, spread
     if change is None or earlier is None:
         return False
     share = np.abs(change).sum() / np.abs(earlier).sum()
-    if steady := np.abs(change - share * earlier).max() < (1 - share) * spread / 10:
+    # A share nearer to 1 than this may be nothing but rounding.
+    if steady := np.abs(change - share * earlier).max() < (1 - 1e-9 - share) * spread / 10:
         rate = share ** (1 / _TO_JUDGE)
         values += change * (rate / (1 - rate))
     return steady

@@ -92,7 +92,9 @@ def _leap(backup: Backup, pairs: Ints, values: Floats, level: float) -> tuple[In
 
 def _switched(backup: Backup, pairs: Ints, action_values: Floats, margin: Floats) -> Ints:
     """Each state keeps its pair unless another beats it by more than both their margins."""
-    beaten = backup.best(action_values - margin) > chosen(action_values + margin, pairs)
+    beaten = backup.world.max_by_state(action_values - margin) > chosen(
+        action_values + margin, pairs
+    )
     if not beaten.any():
         return pairs
     return np.where(beaten, backup.greedy(action_values - margin), pairs)

@@ -6,7 +6,7 @@ import numpy as np
 
 from math_ai_agents.compiled import compiled, compiled_in_place, compiled_inline
 from math_ai_agents.solver.elimination import Rows
-from math_ai_agents.solver.table import NONE, ONE, Table, indices, mean, numbers
+from math_ai_agents.solver.table import ONE, Table, indices, mean, mean_ahead, numbers
 from math_ai_agents.values import Floats, Ints
 
 _BATCH = 1_024
@@ -21,24 +21,6 @@ class Policy(NamedTuple):
     end: Ints
     next_state: Ints
     chance: Floats
-
-
-@compiled_inline(fastmath={"reassoc", "contract"})
-def _run_mean(chance: Floats, first: int, last: int, values: Floats, start: int) -> float:
-    """The order of addition is left free, for speed: the rounding bounds hold for any order."""
-    total = 0.0
-    for at in range(np.uint64(last - first)):
-        total += chance[first + at] * values[start + at]
-    return total
-
-
-@compiled_inline
-def _ahead(table: Table, pair: int, values: Floats) -> float:
-    """PV"""
-    first, last = table.first_outcome[pair], table.first_outcome[pair + ONE]
-    if len(table.run_start) and table.run_start[pair] != NONE:
-        return _run_mean(table.chance, first, last, values, table.run_start[pair])
-    return mean(table.next_state, table.chance, first, last, values)
 
 
 @compiled_in_place
@@ -97,7 +79,7 @@ def policy_sweeps(
         least, most = (0.0, 0.0) if can_end else (np.inf, -np.inf)
         for state in range(np.uint64(low), np.uint64(high)):
             if len(table.run_start):
-                ahead = _ahead(table, np.uint64(pairs[state]), values)
+                ahead = mean_ahead(table, np.uint64(pairs[state]), values)
             else:
                 ahead = mean(next_state, chance, begin[state], end[state], values)
             after[state] = reward[state] + discount * ahead
@@ -143,7 +125,7 @@ def challenge(
             state += ONE
         for turn in range(listed):
             rival = rivals[turn]
-            action_values[turn] = table.reward[rival] + discount * _ahead(table, rival, values)
+            action_values[turn] = table.reward[rival] + discount * mean_ahead(table, rival, values)
             ceiling[rival] = action_values[turn] - rise
         beaten = np.uint64(0)
         for turn in range(listed):
@@ -158,8 +140,9 @@ def challenge(
         switched += beaten
     least, most, size = np.inf, -np.inf, 0.0
     for at in range(np.uint64(low), np.uint64(high)):
-        least, most = min(least, best[at] - values[at]), max(most, best[at] - values[at])
-        size = max(size, abs(best[at]), abs(values[at]))
+        change = best[at] - values[at]
+        least, most = min(least, change), max(most, change)
+        size = max(size, max(abs(best[at]), abs(values[at])) if change == change else np.inf)
     return int(switched), least, most, size
 
 

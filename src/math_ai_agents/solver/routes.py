@@ -5,7 +5,6 @@ The compiled ones are imported when they are needed, so that a small world never
 
 import math
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -95,7 +94,7 @@ def plan_to_rounding(
         # Over many thousand steps, changes too small for a sweep to see can add up to hide a tie.
         if discount > 0.999 and step_cost_bound(backup, values, pairs) > 2e-11 * largest(values):
             break
-        change = np.abs(backup.best(backup(values)) - values)
+        change = np.abs(world.max_by_state(backup(values)) - values)
         if np.all(change <= 2 * chosen(backup.noise(values), pairs)):
             return Plan(values, pairs, bracket.error_bound, method, values)
     return _by_policy_iteration(backup, bracket.best, tolerance)
@@ -104,14 +103,19 @@ def plan_to_rounding(
 def backward_induction(world: World, discount: float, horizon: int) -> Plan:
     """The best total of `horizon` rewards, and the first step of the policy that earns it."""
     backup, bound = Backup(world, discount), 0.0
-    sweep, rate = _sweeper(backup), discount * (1 + backup.worst_rounding)
-    values, settled = np.zeros(world.n_states), False
+    rate, sweep = discount * (1 + backup.worst_rounding), lambda v: world.max_by_state(backup(v))
+    if len(world.probability) > SMALL_WORLD:
+        from math_ai_agents.solver.sweeps import Sweeps
+
+        sweep = Sweeps(backup).backed_up
+    values, size, settled = np.zeros(world.n_states), 0.0, False
     for step in range(1, horizon + 1):
         if not settled:
             report_progress(f"step {step:,} of {horizon:,}")
             ahead, values = values, sweep(values)
-            slack = backup.slack(largest(values) + 2 * largest(ahead))
-            settled = np.array_equal(ahead, values)
+            size_ahead, size = size, largest(values)
+            slack = backup.slack(size + 2 * size_ahead)
+            settled = size == size_ahead and np.array_equal(ahead, values)
         bound = rate * bound + slack
     pairs = backup.greedy(backup(ahead), backup.noise(ahead))
     return Plan(values, pairs, bound, "backward induction", ahead)
@@ -139,29 +143,6 @@ def _by_components(world: World, discount: float, tolerance: float, widest: int)
     return Plan(values, pairs, bound, _BY_COMPONENTS, values if discount == 1 else None)
 
 
-def _sweeper(backup: Backup) -> Callable[[Floats], Floats]:
-    """V → TV. Mazes and the like, where every move is certain, get a form twice as quick."""
-    world, size = backup.world, backup.world.n_states
-    width = int((world.first_pair[1:] - world.first_pair[:-1]).max())
-    if len(world.probability) > world.n_pairs or width * size > 2 * world.n_pairs:
-        return lambda values: backup.best(backup(values))
-    # By [action, state]. An ended episode is one more state, worth 0.
-    cell = (np.arange(world.n_pairs) - world.first_pair[world.pair_state]) * size + world.pair_state
-    landing, reward = np.full((width, size), size), np.full((width, size), -np.inf)
-    landing.ravel()[cell] = np.where(world.terminated, size, world.next_state)
-    reward.ravel()[cell] = backup.reward
-    reward[0, world.terminal] = 0
-    ahead = np.zeros(size + 1)
-
-    def sweep(values: Floats) -> Floats:
-        np.multiply(values, backup.discount, out=ahead[:size])
-        action_values = ahead.take(landing, mode="wrap")
-        action_values += reward
-        return np.maximum.reduce(action_values)
-
-    return sweep
-
-
 def _rough_values(backup: Backup) -> Floats:
     """Values on which a greedy policy is a good one to improve. They prove nothing."""
     if len(backup.world.probability) > _QUICK_TO_FACTORISE:
@@ -172,9 +153,9 @@ def _rough_values(backup: Backup) -> Floats:
             if bracket.stalled:
                 break
         return bracket.best
-    values, sweep = np.zeros(backup.world.n_states), _sweeper(backup)
+    values = np.zeros(backup.world.n_states)
     for _ in range(min(backup.world.n_states, 64)):
-        values = sweep(values)
+        values = backup.world.max_by_state(backup(values))
     return values
 
 
@@ -201,7 +182,7 @@ def _by_policy_iteration(backup: Backup, values: Floats, tolerance: float) -> Pl
         tied = backup.near_best(action_values, backup.noise(values))
         if np.count_nonzero(tied) > np.count_nonzero(pairs >= 0):
             pairs = ending(world, first_pairs(world, tied), tied)
-    best = backup.best(action_values)
+    best = world.max_by_state(action_values)
     bracket = backup.bracket(values, best, (best - chosen(action_values, pairs)).max())
     values, bound = bracket.values, bracket.error_bound
     if bound > tolerance:

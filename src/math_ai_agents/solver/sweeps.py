@@ -8,8 +8,9 @@ from math_ai_agents.methods.optimality_bounds import Bracket
 from math_ai_agents.solver.backups import Backup
 from math_ai_agents.solver.gauss_seidel import gauss_seidel
 from math_ai_agents.solver.modified_iteration import modified_iteration
-from math_ai_agents.solver.table import count_nearby, has_goal, table_of
-from math_ai_agents.values import Ints
+from math_ai_agents.solver.table import back_up, count_nearby, has_goal, table_of
+from math_ai_agents.threads import shared_out
+from math_ai_agents.values import Floats, Ints
 
 # The states that a dozen steps reach: a few dozen along a corridor, about 300 on a plane grid, and
 # most of a world that mixes fast.
@@ -30,6 +31,13 @@ class Sweeps:
         self.backup, self.table, self.nearby = backup, table, nearby
         self.local, self.thin = nearby <= wide, nearby <= min(wide, _THIN)
         self.distant_goal = self.local and (world.can_end or has_goal(table))
+
+    def backed_up(self, values: Floats) -> Floats:
+        """TV"""
+        world, best = self.backup.world, np.empty_like(values)
+        arguments = self.table, self.backup.discount, values, best
+        shared_out(len(world.probability), world.first_pair, back_up, *arguments)
+        return best
 
     def estimates(self, tolerance: float) -> Iterator[tuple[Bracket, Ints, str]]:
         """Ever closer brackets on V*, for a discount below 1, with their policies and methods."""

@@ -51,6 +51,37 @@ def mean(next_state: Ints, chance: Floats, begin: int, end: int, values: Floats)
     return total
 
 
+@compiled_inline(fastmath={"reassoc", "contract"})
+def _run_mean(chance: Floats, first: int, last: int, values: Floats, start: int) -> float:
+    """The order of addition is left free, for speed: the rounding bounds hold for any order."""
+    total = 0.0
+    for at in range(np.uint64(last - first)):
+        total += chance[first + at] * values[start + at]
+    return total
+
+
+@compiled_inline
+def mean_ahead(table: Table, pair: int, values: Floats) -> float:
+    """PV"""
+    first, last = table.first_outcome[pair], table.first_outcome[pair + ONE]
+    if len(table.run_start) and table.run_start[pair] != NONE:
+        return _run_mean(table.chance, first, last, values, table.run_start[pair])
+    return mean(table.next_state, table.chance, first, last, values)
+
+
+@compiled_in_place
+def back_up(
+    table: Table, discount: float, values: Floats, best: Floats, low: int, high: int
+) -> None:
+    """Write TV to `best[low:high]`."""
+    for state in range(np.uint64(low), np.uint64(high)):
+        first, last = table.first_pair[state], table.first_pair[state + ONE]
+        top = -np.inf if first < last else 0.0
+        for pair in range(first, last):
+            top = max(top, table.reward[pair] + discount * mean_ahead(table, pair, values))
+        best[state] = top
+
+
 @compiled_in_place
 def has_goal(table: Table) -> bool:
     """Whether it is best to stay put somewhere, or there is no choice: how arrays write a goal."""

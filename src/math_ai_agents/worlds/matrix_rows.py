@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from math_ai_agents.compiled import compiled_in_place, compiled_inline, read_only
 from math_ai_agents.threads import shared_out
 from math_ai_agents.values import EPSILON, MAX_MAGNITUDE, ROW_TOLERANCE, Bools, Floats, Ints
-from math_ai_agents.worlds.pairs import LONG_ROW, check_size, offsets
+from math_ai_agents.worlds.pairs import LONG_ROW, MAX_OUTCOMES, check_size, offsets
 
 _ONE = np.uint64(1)  # adding a plain 1 would make an index signed
 
@@ -68,8 +68,8 @@ def plain_dense(rows: Floats, kept: Ints, copy: bool) -> dict[str, Any] | None:
     """A world's outcomes, from the `kept` rows of a dense matrix."""
     n_states, evenly = rows.shape[1], range(len(kept) + 1)
     given, size = read_only(rows, kept), len(kept) * n_states
-    if n_states >= LONG_ROW and rows[kept[-1]].all():  # then most likely no row has a zero
-        check_size(n_states, size)
+    # If one row has no zero, most likely none has, and they need not be counted first.
+    if n_states >= LONG_ROW and size <= MAX_OUTCOMES and rows[kept[-1]].all():
         shared = not copy and len(kept) == len(rows) and (kept[1:] > kept[:-1]).all()
         probability = np.empty(0 if shared else size)
         peak = max(shared_out(size / 2, evenly, _copy_full, *given, probability))

@@ -204,9 +204,14 @@ class World:
 
     def max_by_state(self, per_pair: Floats) -> Floats:
         """[state] -> the largest over its pairs; 0 at a terminal state."""
-        best = np.zeros(self.n_states)
-        best[~self.terminal] = np.maximum.reduceat(per_pair, self.first_pair[:-1][~self.terminal])
+        best, (states, first) = np.zeros(self.n_states), self._acting
+        best[states] = np.maximum.reduceat(per_pair, first)
         return best
+
+    @cached_property
+    def _acting(self) -> tuple[Ints, Ints]:
+        states = np.flatnonzero(~self.terminal)
+        return states, self.first_pair[states].astype(np.intp)
 
     @cached_property
     def _state_numbers(self) -> NameIndex:
