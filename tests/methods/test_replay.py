@@ -32,9 +32,9 @@ def test_the_curve_is_each_cap_replayed():
     rng = np.random.default_rng(1)
     scores, costs, weights = rng.random((3, 40))
     steps, caps = rng.integers(0, 12, 40).astype(float), np.array([1.0, 2, 5, 9])
-    for cap, score, cost in zip(caps, *cap_curve(scores, steps, costs, weights, caps), strict=True):
+    for cap, *found in zip(caps, *cap_curve(scores, steps, costs, weights, caps), strict=True):
         kept, _, spent = capped(scores, steps, costs, cap)
-        assert (score, cost) == pytest.approx((weights @ kept, weights @ spent))
+        assert found == pytest.approx([weights @ x for x in (kept, spent, steps.clip(max=cap))])
 
 
 def test_an_attempt_that_just_fits_finishes():

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from math_ai_agents.methods.reliability import pass_all
 from math_ai_agents.values import Bools, Floats, Ints
 
 
@@ -38,15 +37,18 @@ def capped(
 
 def cap_curve(
     scores: Floats, steps: Floats, costs: Floats, weights: Floats, caps: Floats
-) -> tuple[Floats, Floats]:
-    """The weighted sums of `capped`'s scores and costs, for all the ascending `caps` at once."""
+) -> tuple[Floats, Floats, Floats]:
+    """The weighted sums of `capped`'s scores, costs and steps, for all the ascending `caps`."""
     first_enough = np.searchsorted(caps, steps)
 
     def finished(values: Floats) -> Floats:
         return np.bincount(first_enough, weights * values, len(caps) + 1).cumsum()
 
-    per_step = finished(np.divide(costs, steps, out=np.zeros(len(steps)), where=steps > 0))
-    return finished(scores)[:-1], finished(costs)[:-1] + caps * (per_step[-1] - per_step[:-1])
+    def spent(amounts: Floats) -> Floats:
+        per_step = finished(np.divide(amounts, steps, out=np.zeros(len(steps)), where=steps > 0))
+        return finished(amounts)[:-1] + caps * (per_step[-1] - per_step[:-1])
+
+    return finished(scores)[:-1], spent(costs), spent(steps)
 
 
 def retries(task: Ints, passed: Bools, scores: Floats, costs: Floats) -> Iterator[Tries]:
@@ -54,16 +56,16 @@ def retries(task: Ints, passed: Bools, scores: Floats, costs: Floats) -> Iterato
 
     A task's own attempts are drawn without replacement, which makes every figure unbiased.
     """
-    trials, failures = np.bincount(task), np.bincount(task, ~passed)
-
-    def mean(values: Floats, among: Bools) -> Floats:
-        return np.bincount(task, values * among) / np.maximum(np.bincount(task, among), 1)
-
-    prize, consolation = mean(scores, passed), mean(scores, ~passed)
-    cost_of_success, cost_of_failure = mean(costs, passed), mean(costs, ~passed)
-    failed_tries = np.zeros(len(trials))
-    for tries in range(1, trials.min() + 1):
-        all_fail = pass_all(failures, trials, tries)
+    kind, size = 2 * task + passed, 2 * (task.max() + 1)  # a task's failures, then its successes
+    counts = np.bincount(kind, minlength=size)
+    (consolation, prize), (cost_of_failure, cost_of_success) = (
+        (np.bincount(kind, values, size) / np.maximum(counts, 1)).reshape(-1, 2).T
+        for values in (scores, costs)
+    )
+    failures, trials = counts[::2], counts[::2] + counts[1::2]
+    all_fail, failed_tries = np.ones(len(trials)), np.zeros(len(trials))
+    for drawn in range(trials.min()):
+        all_fail = all_fail * (np.maximum(failures - drawn, 0) / (trials - drawn))
         failed_tries = failed_tries + all_fail
         cost = failed_tries * cost_of_failure + (1 - all_fail) * cost_of_success
         yield Tries((1 - all_fail) * prize, all_fail, consolation, cost)

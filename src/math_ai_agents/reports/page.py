@@ -4,13 +4,16 @@ The first screen is the headline, the figures and the advice. `page_html` adds t
 interpretation, panels and assumptions below the listings.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
-from math_ai_agents.interval import Interval
+from math_ai_agents.interval import Interval, numeral
 
 MOST_ROWS = 200
+
+Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,25 @@ class Listing:
         if (more := (self.total or 0) - len(self.rows)) > 0:
             return f"{more:,} of {self.total:,} rows are left out; the JSON has them all."
         return ""
+
+
+def listing(
+    title: str,
+    caption: str,
+    records: Sequence[Record],
+    row: Callable[[Record], Mapping[str, object]],
+) -> Listing:
+    """`row` gives a record's cells by heading. A column with nothing known in it is left out."""
+
+    def text(cell: object) -> str | None:
+        if isinstance(cell, float):
+            return numeral(cell) if math.isfinite(cell) else None
+        return None if cell is None else str(cell)
+
+    rows = [{name: text(cell) for name, cell in row(each).items()} for each in records[:MOST_ROWS]]
+    header = [name for name in rows[0] if any(each[name] for each in rows)] if rows else []
+    cells = [[each[name] or "–" for name in header] for each in rows]
+    return Listing(title, caption, header, cells, len(records))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What a reader makes of one file, and how several such parts become checked `Results`."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -38,14 +38,20 @@ class Attempts:
         return self.names.get(column) or Labels.all(otherwise, len(self))
 
 
-def _joined(columns: Iterable[Labels]) -> Labels:
-    """Columns end to end. Names that were in order of first appearance stay so."""
+def _merged(labels: Labels) -> Labels:
+    """The labels with each name once. Names that were in order of first appearance stay so."""
     known: dict[str, int] = {}
-    pieces = [
-        np.array([known.setdefault(name, len(known)) for name in each.names]).take(each.codes)
-        for each in columns
-    ]
-    return Labels(tuple(known), np.concatenate(pieces) if len(pieces) > 1 else pieces[0])
+    numbers = [known.setdefault(name, len(known)) for name in labels.names]
+    return Labels(tuple(known), np.take(numbers, labels.codes))
+
+
+def _joined(columns: Sequence[Labels]) -> Labels:
+    """Columns end to end."""
+    if len(columns) == 1:
+        return columns[0]
+    starts = np.cumsum([0, *(len(each.names) for each in columns)])
+    codes = np.concatenate([each.codes + at for each, at in zip(columns, starts, strict=False)])
+    return _merged(Labels([name for each in columns for name in each.names], codes))
 
 
 def _pairs(one: Labels, other: Labels) -> tuple[list[tuple[str, str]], Ints]:
@@ -63,7 +69,7 @@ def _on_models(agent: Labels, model: Labels) -> Labels:
     scaffolds = [scaffold for scaffold, model_name in pairs if model_name]
     if len(set(scaffolds)) == len(scaffolds):
         return agent
-    return _joined([Labels([" / ".join(filter(None, pair)) for pair in pairs], codes)])
+    return _merged(Labels([" / ".join(filter(None, pair)) for pair in pairs], codes))
 
 
 def _by_path(results: Results, path: Labels) -> Results:
@@ -91,7 +97,7 @@ def _by_path(results: Results, path: Labels) -> Results:
         name if name not in twice else where if sharing[where] == 1 else f"{name} ({where})"
         for name, where in pairs
     ]
-    return replace(results, agent=_joined([Labels(names, codes)]), notes=tuple(notes))
+    return replace(results, agent=_merged(Labels(names, codes)), notes=tuple(notes))
 
 
 def _tools(parts: Sequence[Attempts]) -> ToolCalls | None:
@@ -105,7 +111,7 @@ def _tools(parts: Sequence[Attempts]) -> ToolCalls | None:
         return None
     attempt, tool, erred = zip(*calls, strict=True)
     return ToolCalls(
-        np.array(attempt), _joined([Labels(tool, np.arange(len(tool)))]), np.array(erred)
+        np.array(attempt), _merged(Labels(tool, np.arange(len(tool)))), np.array(erred)
     )
 
 
@@ -142,12 +148,13 @@ def _check_cells(results: Results) -> None:
             )
 
 
-def _check_repeats(results: Results, parts: Sequence[Attempts]) -> None:
-    trials = [(part.run, part.labels("trial")) for part in parts]
-    trial = _joined(
-        Labels([name and f"{run}:{name}" for name in each.names], each.codes)
-        for run, each in trials
-    )
+def _trials(part: Attempts) -> Labels:
+    """Each named trial as `run:name`, so that those of different runs differ."""
+    trial = part.labels("trial")
+    return Labels([name and f"{part.run}:{name}" for name in trial.names], trial.codes)
+
+
+def _check_repeats(results: Results, trial: Labels) -> None:
     task = results.agent.codes * len(results.task.names) + results.task.codes
     key = task * len(trial.names) + trial.codes
     ordered = np.sort(key[np.array(list(map(bool, trial.names)))[trial.codes]])
@@ -155,7 +162,7 @@ def _check_repeats(results: Results, parts: Sequence[Attempts]) -> None:
         first, second = np.flatnonzero(key == repeated[0])[:2]
         elsewhere = results.source[first] != results.source[second]
         raise InputError(
-            f"{results.place(second)} repeats trial {shown(trial[second].partition(':')[2])} of "
+            f"{results.place(second)} repeats trial {shown(trial[second].rpartition(':')[2])} of "
             f"the agent {shown(results.agent[second])}"
             f"{f', which {results.source[first]} has too' if elsewhere else ''}. "
             "An attempt counts once: remove the copy, or number the trials apart."
@@ -167,7 +174,7 @@ def combine(parts: Sequence[Attempts], notes: Sequence[str] = ()) -> Results:
     _check_parts(parts)
 
     def labels(column: str) -> Labels:
-        return _joined(part.labels(column) for part in parts)
+        return _joined([part.labels(column) for part in parts])
 
     def numbers(column: str) -> Floats:
         return np.concatenate(
@@ -178,27 +185,27 @@ def combine(parts: Sequence[Attempts], notes: Sequence[str] = ()) -> Results:
     optional: dict[str, Any] = {
         column: values
         for column in ("cost", "steps", "judge")
-        if not np.isnan(values := numbers(column)).all()
+        if any(column in part.numbers for part in parts)
+        and not np.isnan(values := numbers(column)).all()
     }
     units = {part.cost_unit for part in parts if "cost" in part.numbers}
     if len(units) > 1 and optional.pop("cost", None) is not None:
         notes.append("Costs are left out, because the files give them in different units.")
-    trial = labels("trial")
+    trial = _joined(list(map(_trials, parts)))
+    numbered = [name.rpartition(":")[2] for name in trial.names]
     results = Results(
-        agent=_on_models(_joined(p.labels("agent", p.path) for p in parts), labels("model")),
+        agent=_on_models(_joined([p.labels("agent", p.path) for p in parts]), labels("model")),
         task=labels("task"),
         score=numbers("score"),
-        trial=np.take(
-            [float(name) if name.isdecimal() else 0 for name in trial.names], trial.codes
-        ),
-        source=_joined(Labels.all(part.source, len(part)) for part in parts),
+        trial=np.take([float(name) if name.isdecimal() else 0 for name in numbered], trial.codes),
+        source=_joined([Labels.all(part.source, len(part)) for part in parts]),
         group=labels("group") if "group" in parts[0].names else None,
         cost_unit=units.pop() if len(units) == 1 else "",
         tools=_tools(parts),
         notes=tuple(dict.fromkeys(notes)),
         **optional,
     )
-    results = _by_path(results, _joined(Labels.all(part.path, len(part)) for part in parts))
+    results = _by_path(results, _joined([Labels.all(part.path, len(part)) for part in parts]))
     _check_cells(results)
-    _check_repeats(results, parts)
+    _check_repeats(results, trial)
     return results

@@ -25,7 +25,7 @@ class ByTask:
     results: Results
     rows: Ints
 
-    @property
+    @cached_property
     def agent(self) -> str:
         return self.results.agent[self.rows[0]]
 
@@ -55,9 +55,18 @@ class ByTask:
         sizes = np.bincount(self.unit)
         return 1 / (sizes[self.unit] * np.count_nonzero(sizes))
 
+    @property
+    def unscored(self) -> int:
+        """How many of its attempts crashed or have no score."""
+        return int(np.isnan(self.results.score[self.rows]).sum())
+
+    def unit_means(self, by_task: Floats) -> Floats:
+        """Each unit's mean of a number for each task."""
+        return means_by(self.unit, by_task) if self.results.group else by_task
+
     def task_means(self, column: Floats) -> Floats:
         """Each task's mean of a column of the results."""
-        return means_by(self.task, column[self.rows])
+        return np.bincount(self.task, column[self.rows]) / self.trials
 
     def score(self, scores: Floats) -> float:
         """The mean over units of evidence."""
@@ -76,7 +85,7 @@ class ByTask:
 
 def by_agent(results: Results) -> list[ByTask]:
     """Each agent's attempts, in the order of `results.agent.names`."""
-    rows = np.argsort(results.agent.codes, kind="stable")
+    rows = np.argsort(results.agent.codes.astype(np.uint16), kind="stable")  # a radix sort
     ends = np.bincount(results.agent.codes).cumsum()[:-1]
     return [ByTask(results, part) for part in np.split(rows, ends)]
 
@@ -96,6 +105,12 @@ def shared_tasks(agents: Sequence[ByTask]) -> Bools:
             )
         shared = shared & agent.ran
     return shared
+
+
+def shuffled_units(agent: ByTask, seed: int) -> Ints:
+    """The places of an agent's units, in the order of `shuffled`."""
+    names, units = agent.results.unit.names, np.flatnonzero(np.bincount(agent.unit))
+    return shuffled([names[unit] for unit in units.tolist()], seed)
 
 
 def shuffled(names: Sequence[str], seed: int) -> Ints:

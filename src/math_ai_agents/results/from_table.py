@@ -80,10 +80,9 @@ def _score_in(cell: Any, where: str) -> float:
 
 
 def _labels(names: Names, codes: Ints) -> Labels:
-    """One column's provisional numbers are in order of first appearance. An empty cell's is −1."""
-    labels, position = names.ordered()
-    in_order = [str(labels[at]) for at in position[:-1].tolist()]
-    return Labels(in_order + [""] * bool(codes.min() < 0), codes)
+    """An empty cell's code is −1, so its name comes last."""
+    texts = (*names.texts(), "") if codes.min() < 0 else tuple(names.texts())
+    return Labels(texts, codes.astype(np.int64) if texts[-1] else codes % np.int64(len(texts)))
 
 
 def attempts_in(table: Table) -> Attempts:
@@ -105,8 +104,10 @@ def attempts_in(table: Table) -> Attempts:
     refuse_hand_slips(table, names)
     refuse_wrong_units(table, names)
     if "agent" not in names and "model" in names:
-        if (codes := names["model"].codes).min() < 0:
-            table.refuse(int(codes.argmin()), "model is empty, and nothing else names the agent.")
+        if not (model := names["model"]).names[-1]:
+            table.refuse(
+                int(model.codes.argmax()), "model is empty, and nothing else names the agent."
+            )
         names["agent"] = names.pop("model")
     benchmarks = [*filter(None, names.pop("benchmark").names)] if "benchmark" in names else [""]
     if len(benchmarks) > 1:

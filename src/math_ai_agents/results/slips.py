@@ -141,7 +141,7 @@ def refuse_wrong_units(table: Table, columns: Mapping[str, Labels]) -> None:
         return
     agent = np.zeros(len(columns["task"]), np.int64)
     for labels in (columns[each] for each in ("agent", "model") if each in columns):
-        agent = agent * len(labels.names) + labels.codes % len(labels.names)
+        agent = agent * len(labels.names) + labels.codes
     agent = coded(agent).codes.astype(np.int64)
     task = coded(agent * len(columns["task"].names) + columns["task"].codes).codes.astype(np.int64)
     if task.max() + 1 == len(task):

@@ -38,6 +38,8 @@ def name_in(cell: Any, where: str) -> str:
     """The name that a cell holds, as text. The list [1, 2] is "(1, 2)"."""
     if type(cell) is int:
         return str(cell)
+    if type(cell) is str:
+        return str(as_label(cell, where))
     if isinstance(cell, tuple):
         return f"({', '.join(_part_name(part, where) for part in cell)})"
     if isinstance(cell, dict):
@@ -74,7 +76,7 @@ class Names:
     def __init__(self, typed: bool = False) -> None:
         self._integers: set[str] | None = set() if typed else None
         self._numbers: dict[str, dict[str, int]] = defaultdict(dict)  # column -> name -> number
-        self._first_rows: list[int] = []
+        self._first_rows = np.empty(0, np.int64)  # [number] -> where it first appears
         self._met: dict[tuple[str, pa.DataType], tuple[pa.Array, Ints]] = {}  # cells, numbers
 
     def read(self, part: Slice, blank: bool = False) -> Ints:
@@ -106,25 +108,33 @@ class Names:
         if self._integers is not None:
             cells = zip(names, part.coded.values, strict=True)
             self._integers.update(each for each, cell in cells if not isinstance(cell, str))
-        if not known.keys() >= set(names) - {""}:
-            rows = part.rows(part.coded.first_cells())
-            for row, each in sorted(zip(rows.tolist(), names, strict=True)):
-                if each and each not in known:
-                    known[each] = len(self._first_rows)
-                    self._first_rows.append(row)
-            check_limit(f"Names in the column {part.column}", len(known), MAX_NAMES)
-        return np.array([known.get(each, -1) for each in names], np.int32).take(part.coded.codes)
+        rows, given = part.rows(part.coded.first_cells()), len(self._first_rows)
+        order, elsewhere = np.argsort(rows), given - len(known)
+        in_order = map(names.__getitem__, order.tolist())
+        numbers = np.empty(len(names), np.int32)
+        numbers[order] = [
+            known.setdefault(n, elsewhere + len(known)) if n else -1 for n in in_order
+        ]
+        check_limit(f"Names in the column {part.column}", len(known), MAX_NAMES)
+        distinct, first = np.unique(numbers[order], return_index=True)
+        self._first_rows = np.append(self._first_rows, rows[order[first[distinct >= given]]])
+        return numbers.take(part.coded.codes)
+
+    def texts(self) -> list[str]:
+        """[provisional number] -> its name. For one column, that is by first appearance."""
+        texts = [""] * len(self._first_rows)
+        floats = self._float_columns() if self._integers is None else set()
+        for column, known in self._numbers.items():
+            for name, number in known.items():
+                texts[number] = _float_name(name) if column in floats else name
+        return texts
 
     def ordered(self) -> tuple[tuple[Label, ...], Ints]:
         """The names in order, and [provisional number] -> position among them.
 
         The positions have one entry more, so that −1 stands for one past the last name.
         """
-        texts = [""] * len(self._first_rows)
-        floats = self._float_columns() if self._integers is None else set()
-        for column, known in self._numbers.items():
-            for name, number in known.items():
-                texts[number] = _float_name(name) if column in floats else name
+        texts = self.texts()
         # Within a row the columns were numbered in the order read, and the sort is stable.
         appearance = np.argsort(self._first_rows, kind="stable").tolist()
         labels = ordered_labels(texts[number] for number in appearance)

@@ -8,13 +8,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from math_ai_agents.chapters.ch13_model_from_logs import experiment, panels, wording
+from math_ai_agents.chapters.ch13_model_from_logs import experiment, report
+from math_ai_agents.chapters.ch13_model_from_logs.experiment import Truth, audit_in_world
 from math_ai_agents.chapters.ch13_model_from_logs.inputs import ModelInputs
-from math_ai_agents.chapters.ch13_model_from_logs.truth import Truth, play
 from math_ai_agents.chapters.ch16_agent_audit import panels as audit_panels
 from math_ai_agents.chapters.ch16_agent_audit import wording as audit_wording
-from math_ai_agents.chapters.ch16_agent_audit.quantities import quantities, withheld
-from math_ai_agents.chapters.ch16_agent_audit.summary import summary
+from math_ai_agents.chapters.ch16_agent_audit.summary import quantities, summary, withheld
 from math_ai_agents.experiments.audit import AuditedLog, audit_log
 from math_ai_agents.experiments.bands import mean_band
 from math_ai_agents.interval import AtLeast, AtMost
@@ -96,19 +95,19 @@ def evaluate(inputs: ModelInputs) -> Findings:
         declared = inputs.reward_range, inputs.return_range, 0, inputs.unconfounded
         audited = audit_log(cast(Log, inputs.log), inputs.discount, inputs.confidence, *declared)
     else:
-        audited, truth = play(inputs, inputs.world)
+        audited, truth = audit_in_world(inputs, inputs.world)
     found, counts = summary(audited), audited.counts
     classical = None
     if inputs.discount < 1:
         classical = AtMost(experiment.weissman_bound(counts, inputs.discount, audited.risk))
-    widths, pictures = None, [panels.coverage_panel(audited)]
+    widths, pictures = None, [report.coverage_panel(audited)]
     if audited.proven:
         sizes = experiment.sizes_up_to(found.steps, 7)
         curve = experiment.bounds_by_size(audited, sizes)
         widths = {"steps": sizes, "width": curve[:, 1] - curve[:, 0]}
-        pictures.append(panels.width_panel(sizes, curve))
+        pictures.append(report.width_panel(sizes, curve))
     if truth and truth.plans:
-        pictures.append(panels.optimism_panel(truth, truth.plans))
+        pictures.append(report.optimism_panel(truth, truth.plans))
     pictures += filter(
         None, [audit_panels.width_panel(found), audit_panels.discrepancy_panel(found)]
     )
@@ -126,10 +125,10 @@ def evaluate(inputs: ModelInputs) -> Findings:
             "optimism": _optimism(truth),
         },
         interpretation=[
-            f"{verdict} {wording.on_the_truth(truth)}" if truth else verdict,
+            f"{verdict} {report.on_the_truth(truth)}" if truth else verdict,
             audit_wording.on_the_checks(found) + " Memory is an input of chapter 16." * hidden,
-            wording.on_weissman(audited, classical),
-            wording.on_optimism(truth),
+            report.on_weissman(audited, classical),
+            report.on_optimism(truth),
             audit_wording.on_more_data(found, audited),
         ],
         assumptions=audit_wording.assumptions(audited),

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from math_ai_agents.chapters.ch16_agent_audit.inputs import (
+from math_ai_agents.chapters.ch16_agent_audit.api import (
     Confidence,
     ReturnRange,
     RewardRange,

@@ -5,11 +5,9 @@ hold together. The assumptions behind them are tested on the log, and so is a si
 """
 
 from math_ai_agents.chapters.ch16_agent_audit import panels, wording
-from math_ai_agents.chapters.ch16_agent_audit.api import examined
-from math_ai_agents.chapters.ch16_agent_audit.inputs import AuditInputs
+from math_ai_agents.chapters.ch16_agent_audit.api import AuditInputs, examined
 from math_ai_agents.chapters.ch16_agent_audit.page import audit_page
-from math_ai_agents.chapters.ch16_agent_audit.quantities import quantities
-from math_ai_agents.chapters.ch16_agent_audit.summary import summary
+from math_ai_agents.chapters.ch16_agent_audit.summary import quantities, summary
 from math_ai_agents.panels import largest
 from math_ai_agents.reports.findings import Chapter, Findings, Skill, Table
 from math_ai_agents.reports.wording import counted

@@ -1,19 +1,17 @@
 """An audit's one-page report."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
-from typing import TypeVar
 
 from math_ai_agents.chapters.ch16_agent_audit import wording
 from math_ai_agents.chapters.ch16_agent_audit.result import Audit, Decision, Value
 from math_ai_agents.errors import shown
 from math_ai_agents.experiments.audit import AuditedLog
 from math_ai_agents.interval import Interval, numeral
-from math_ai_agents.reports.page import MOST_ROWS, Badge, Figure, Listing, Page
+from math_ai_agents.reports.page import Badge, Figure, Listing, Page, listing
 from math_ai_agents.reports.wording import counted
 
-Record = TypeVar("Record")
 CHECKS = {
     "markov": "Test for hidden state",
     "stationary": "Test for change over time",
@@ -123,92 +121,74 @@ def _badges(found: Audit) -> Iterator[Badge]:
             yield Badge(label, "Safe", "good") if safe else Badge(label, "Not safe", "bad")
 
 
-def _listing(
-    title: str,
-    caption: str,
-    records: Sequence[Record],
-    columns: dict[str, Callable[[Record], object]],
-) -> Listing:
-    """A column with nothing in it is left out."""
-
-    def text(cell: object) -> str:
-        if isinstance(cell, float):
-            return numeral(cell) if math.isfinite(cell) else "–"
-        return "–" if cell is None else str(cell)
-
-    cells = {name: [text(of(each)) for each in records[:MOST_ROWS]] for name, of in columns.items()}
-    kept = {name: column for name, column in cells.items() if set(column) != {"–"}}
-    return Listing(title, caption, list(kept), list(zip(*kept.values(), strict=True)), len(records))
-
-
 def _best_value(each: Decision) -> str | None:
     value = Interval(each.estimate, each.lower, each.upper)
     return value.ends() if value.width < math.inf else None
 
 
 def _listings(found: Audit) -> Iterator[Listing]:
-    yield _listing(
+    yield listing(
         "Where the checks fail",
         "Each event should be as common here as expected. The clearest come first.",
         found.discrepancies[:5],
-        {
-            "State": lambda each: each.state,
-            "Action": lambda each: each.action,
-            "Event": lambda each: each.event,
-            "When": lambda each: each.when,
-            "Seen": lambda each: f"{each.share:.1%} of {each.steps:,}",
-            "Expected": lambda each: f"{each.otherwise:.1%}",
+        lambda each: {
+            "State": each.state,
+            "Action": each.action,
+            "Event": each.event,
+            "When": each.when,
+            "Seen": f"{each.share:.1%} of {each.steps:,}",
+            "Expected": f"{each.otherwise:.1%}",
         },
     )
-    yield _listing(
+    yield listing(
         "What each action earns, after correcting for how it was chosen",
         "Each try is weighted by 1 / its logged probability. These are estimates.",
         found.reweighted,
-        {
-            "State": lambda each: each.state,
-            "Action": lambda each: each.action,
-            "Tries": lambda each: f"{each.visits:,}",
-            "As it looks": lambda each: each.unweighted,
-            "Corrected": lambda each: each.estimate,
-            "Standard error": lambda each: each.standard_error,
+        lambda each: {
+            "State": each.state,
+            "Action": each.action,
+            "Tries": f"{each.visits:,}",
+            "As it looks": each.unweighted,
+            "Corrected": each.estimate,
+            "Standard error": each.standard_error,
         },
     )
-    yield _listing(
+    yield listing(
         "Choices that provably lose value",
         "The costliest in total come first. The loss is for each time, with best play afterwards.",
         found.losses,
-        {
-            "State": lambda each: each.state,
-            "The agent chose": lambda each: each.action,
-            "Better": lambda each: each.better,
-            "Times": lambda each: f"{each.times:,}",
-            "Loses at least": lambda each: each.loses_at_least,
+        lambda each: {
+            "State": each.state,
+            "The agent chose": each.action,
+            "Better": each.better,
+            "Times": f"{each.times:,}",
+            "Loses at least": each.loses_at_least,
         },
     )
-    yield _listing(
+    yield listing(
         "The recommended action in each state",
         "Best means best of the actions logged there. The most visited states come first.",
         sorted(found.decisions, key=lambda each: -each.visits) if found.recommends else (),
-        {
-            "State": lambda each: each.state,
-            "Action": lambda each: each.action,
-            "Evidence": lambda each: EVIDENCE[each.status],
-            "Visits": lambda each: f"{each.visits:,}",
-            "Best value from here": _best_value,
-            "Loses at most": lambda each: each.loses_at_most,
+        lambda each: {
+            "State": each.state,
+            "Action": each.action,
+            "Evidence": EVIDENCE[each.status],
+            "Visits": f"{each.visits:,}",
+            "Best value from here": _best_value(each),
+            "Loses at most": each.loses_at_most,
         },
     )
-    yield _listing(
+    yield listing(
         "Where the simulator disagrees with the log",
         "The largest disagreement for each state and action. Those not listed may be wrong too.",
         found.refuted_rows,
-        {
-            "State": lambda each: each.state,
-            "Action": lambda each: each.action,
-            "About": lambda each: each.about,
-            "In the log": lambda each: each.logged,
-            "In the simulator": lambda each: each.simulator,
-            "Proved wrong": lambda each: "yes" if each.proved else "no",
+        lambda each: {
+            "State": each.state,
+            "Action": each.action,
+            "About": each.about,
+            "In the log": each.logged,
+            "In the simulator": each.simulator,
+            "Proved wrong": "yes" if each.proved else "no",
         },
     )
 

@@ -6,12 +6,9 @@ constructed results, the usual error bars are held against the truth as well.
 
 import numpy as np
 
-from math_ai_agents.chapters.ch17_scores_and_reliability import wording
+from math_ai_agents.chapters.ch17_scores_and_reliability import report
 from math_ai_agents.chapters.ch17_scores_and_reliability.experiment import coverage
-from math_ai_agents.chapters.ch17_scores_and_reliability.inputs import ScoreInputs
-from math_ai_agents.chapters.ch17_scores_and_reliability.page import page
-from math_ai_agents.chapters.ch17_scores_and_reliability.panels import coverage_panel, panels
-from math_ai_agents.chapters.ch17_scores_and_reliability.scoring import scored
+from math_ai_agents.chapters.ch17_scores_and_reliability.scoring import ScoreInputs, scored
 from math_ai_agents.reports.findings import Chapter, Findings, Skill, Table, quantities_of
 
 
@@ -23,24 +20,24 @@ def evaluate(inputs: ScoreInputs) -> Findings:
         tool_errors="No task has attempts with an error and without.",
     )
     paragraphs = [
-        f"{wording.headline(inputs, found)} {wording.on_the_score(inputs, found)}",
-        wording.on_reliability(found.agents[0]),
-        wording.on_tools(inputs, found),
+        f"{report.headline(inputs, found)} {report.on_the_score(inputs, found)}",
+        report.on_reliability(found.agents[0]),
+        report.on_tools(inputs, found),
         *found.notes,
     ]
-    figure = list(panels(inputs, found))
+    figure = list(report.panels(inputs, found))
     if inputs.benchmark:
         rng = np.random.default_rng([inputs.seed, 1])
         records = coverage(inputs.benchmark, inputs.confidence, inputs.runs, rng)
         truth = {agent.name: agent.success for agent in inputs.benchmark.agents}
         quantities |= {"true_scores": truth, "coverage": records}
-        paragraphs.append(wording.on_coverage(inputs, records))
-        figure.append(coverage_panel(inputs, records))
+        paragraphs.append(report.on_coverage(inputs, records))
+        figure.append(report.coverage_panel(inputs, records))
     return Findings(
         quantities,
         paragraphs,
-        wording.assumptions(inputs),
-        wording.LIMITATIONS,
+        report.assumptions(inputs),
+        report.LIMITATIONS,
         figure,
         tables=[
             Table(["agents"], 3, fields=["agent", "tasks", "score", "rerun_noise", "rank"]),
@@ -48,7 +45,7 @@ def evaluate(inputs: ScoreInputs) -> Findings:
             Table(["tools"]),
             Table(["coverage"], 3),
         ],
-        page=page(inputs, found),
+        page=report.page(inputs, found),
     )
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
-from math_ai_agents.chapters.ch17_scores_and_reliability.inputs import ScoreInputs
 from math_ai_agents.chapters.ch17_scores_and_reliability.tools import (
     ErrorAssociation,
     ToolUse,
@@ -15,17 +15,19 @@ from math_ai_agents.chapters.ch17_scores_and_reliability.tools import (
     tool_use,
 )
 from math_ai_agents.chapters.common.reruns import refuse_rerun_failures
-from math_ai_agents.chapters.common.result_wording import data_notes, partial_credit_note, unscored
+from math_ai_agents.chapters.common.result_inputs import SIZES, PassInputs
+from math_ai_agents.chapters.common.result_wording import data_notes, partial_credit_note
 from math_ai_agents.errors import check_limit
+from math_ai_agents.experiments.constructed_results import ConstructedAgent
 from math_ai_agents.interval import Interval
 from math_ai_agents.methods.mean_bounds import (
-    gaffke_interval,
     gaffke_lower,
     gaffke_p_value,
     gaffke_upper,
 )
 from math_ai_agents.methods.ranks import rank_intervals, separated_pairs
 from math_ai_agents.methods.reliability import pass_all, pass_any, rerun_noise
+from math_ai_agents.reports.inputs import Slider
 from math_ai_agents.results.by_task import ByTask, by_agent, means_by, shared_tasks
 from math_ai_agents.values import Floats, Ints
 
@@ -33,6 +35,26 @@ MAX_AGENTS = 300
 MAX_PAIRED_TASKS = 2_000_000_000  # pairs of agents times tasks
 _LARGE_KS = (25, 32, 50, 64, 100, 128, 200, 256, 500, 512, 1000)
 _MOST_SHORT = 0.1  # pass^k is given while no more than this share of tasks lacks k trials
+
+
+class ScoreInputs(PassInputs):
+    constructing = ("success", "agents", "gap")
+    made_for = {"results": (*constructing, *SIZES)}  # noqa: RUF012
+
+    success: Annotated[float | None, Slider(0.01, 0.99, 0.01)] = Field(
+        None, ge=0, le=1, description="Constructed: the best agent's true score."
+    )
+    agents: int = Field(1, ge=1, le=26, description="Constructed: how many agents there are.")
+    gap: float = Field(
+        0.04, ge=0, le=1, description="Constructed: how far each agent is behind the one before."
+    )
+
+    def constructed_agents(self) -> list[ConstructedAgent]:
+        assert self.success is not None
+        return [
+            ConstructedAgent(chr(ord("A") + place), max(0.0, self.success - place * self.gap))
+            for place in range(self.agents)
+        ]
 
 
 @dataclass(frozen=True)
@@ -43,6 +65,10 @@ class PassRate:
     estimate: float
     lower: float
     upper: float
+
+    @property
+    def interval(self) -> Interval:
+        return Interval(self.estimate, self.lower, self.upper)
 
 
 @dataclass(frozen=True)
@@ -103,14 +129,11 @@ def _pass_rates(
     alpha = (1 - inputs.confidence) / 2
     for k in sorted(k for k in {*range(1, 21), *_LARGE_KS, most} if k <= most):
         enough = agent.trials >= k
-        rates = np.zeros(len(enough))
-        rates[enough] = rate(passes[enough], agent.trials[enough], k)
-        yield PassRate(
-            k,
-            float(means_by(agent.unit[enough], rates[enough]).mean()),
-            gaffke_lower(means_by(agent.unit, rates), 0, alpha),
-            gaffke_upper(means_by(agent.unit, rates + ~enough), 1, alpha),
-        )
+        rates = rate(passes, np.maximum(agent.trials, k), k) * enough
+        lowest, highest = agent.unit_means(rates), agent.unit_means(rates + ~enough)
+        seen = lowest if enough.all() else means_by(agent.unit[enough], rates[enough])
+        bounds = gaffke_lower(lowest, 0, alpha), gaffke_upper(highest, 1, alpha)
+        yield PassRate(k, float(seen.mean()), *bounds)
 
 
 def _rerun_noise(agent: ByTask, scores: Floats, means: Floats) -> float | None:
@@ -128,7 +151,6 @@ def _paired_tests(
     inputs: ScoreInputs, agents: Sequence[ByTask], means: Sequence[Floats]
 ) -> tuple[Floats, Floats]:
     """For each two agents, the mean difference on their shared tasks, and its p-value."""
-    span = inputs.score_range[1] - inputs.score_range[0]
     leads, p_values = np.zeros((len(agents), len(agents))), np.ones((len(agents), len(agents)))
     for i, j in combinations(range(len(agents)), 2):
         shared = shared_tasks([agents[i], agents[j]])
@@ -136,9 +158,9 @@ def _paired_tests(
         if inputs.attempts.group:
             differences = means_by(inputs.attempts.unit_of_task[shared], differences)
         lead = differences.mean()
-        ahead = (differences if lead >= 0 else -differences).clip(-span, span)
+        ahead = (differences if lead >= 0 else -differences).clip(-inputs.span, inputs.span)
         leads[i, j], leads[j, i] = lead, -lead
-        p_values[i, j] = p_values[j, i] = min(1.0, 2 * gaffke_p_value(ahead, -span, 0))
+        p_values[i, j] = p_values[j, i] = min(1.0, 2 * gaffke_p_value(ahead, -inputs.span, 0))
     return leads, p_values
 
 
@@ -162,10 +184,8 @@ def scored(inputs: ScoreInputs) -> Scores:
             agent=agent.agent,
             tasks=len(agent.trials),
             attempts=len(agent.rows),
-            unscored=unscored(agent),
-            score=gaffke_interval(
-                means_by(agent.unit, means[i]).clip(low, high), low, high, inputs.confidence
-            ),
+            unscored=agent.unscored,
+            score=inputs.score_interval(agent.unit_means(means[i])),
             rerun_noise=_rerun_noise(agent, scores, means[i]),
             pass_all=tuple(_pass_rates(inputs, agent, pass_all)),
             pass_any=tuple(_pass_rates(inputs, agent, pass_any)),

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from math_ai_agents.chapters.ch17_scores_and_reliability.inputs import ScoreInputs
+from math_ai_agents.chapters.common.result_inputs import ScoredInputs
 from math_ai_agents.interval import Interval
-from math_ai_agents.methods.mean_bounds import gaffke_interval
 from math_ai_agents.results.by_task import ByTask, means_by
 from math_ai_agents.results.results import ToolCalls
 
@@ -47,7 +46,7 @@ def tool_use(agent: ByTask, calls: ToolCalls) -> list[ToolUse]:
 
 
 def error_association(
-    inputs: ScoreInputs, agent: ByTask, calls: ToolCalls
+    inputs: ScoredInputs, agent: ByTask, calls: ToolCalls
 ) -> Iterator[ErrorAssociation]:
     """Hard tasks bring both errors and failure, so attempts are also compared within a task."""
     erred = np.isin(agent.rows, calls.attempt[calls.erred])
@@ -61,8 +60,6 @@ def error_association(
             means_by(agent.task[kept], scores[kept])
             for kept in (both[agent.task] & erred, both[agent.task] & ~erred)
         )
-        span = inputs.score_range[1] - inputs.score_range[0]
-        gaps = means_by(agent.unit[both], with_error - without).clip(-span, span)
-        within = gaffke_interval(gaps, -span, span, inputs.confidence)
+        within = inputs.gain_interval(means_by(agent.unit[both], with_error - without))
     means = float(scores[erred].mean()), float(scores[~erred].mean())
     yield ErrorAssociation(agent.agent, int(erred.sum()), *means, int(both.sum()), within)

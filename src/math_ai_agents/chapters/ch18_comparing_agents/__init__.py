@@ -6,12 +6,9 @@ constructed results, peeking at the usual interval is held against the truth as 
 
 import numpy as np
 
-from math_ai_agents.chapters.ch18_comparing_agents import wording
-from math_ai_agents.chapters.ch18_comparing_agents.comparing import compared
+from math_ai_agents.chapters.ch18_comparing_agents import report
+from math_ai_agents.chapters.ch18_comparing_agents.comparing import CompareInputs, compared
 from math_ai_agents.chapters.ch18_comparing_agents.experiment import stopping
-from math_ai_agents.chapters.ch18_comparing_agents.inputs import CompareInputs
-from math_ai_agents.chapters.ch18_comparing_agents.page import page
-from math_ai_agents.chapters.ch18_comparing_agents.panels import panels, stopping_panel
 from math_ai_agents.reports.findings import Chapter, Findings, Gaps, Skill, Table, quantities_of
 
 
@@ -25,29 +22,29 @@ def evaluate(inputs: CompareInputs) -> Findings:
         tasks_needed="Ten million more would not do, or the tasks were run in sorted order.",
     )
     paragraphs = [
-        f"{wording.headline(inputs, found)} {wording.on_the_difference(inputs, found)}",
-        wording.on_the_gate(inputs, found),
-        wording.on_looking(inputs),
-        " ".join(wording.advice(inputs, found)),
+        f"{report.headline(inputs, found)} {report.on_the_difference(inputs, found)}",
+        report.on_the_gate(inputs, found),
+        report.on_looking(inputs),
+        " ".join(report.advice(inputs, found)),
         *found.notes,
     ]
-    figure = list(panels(inputs, found))
+    figure = list(report.panels(inputs, found))
     if inputs.benchmark:
         rng = np.random.default_rng([inputs.seed, 1])
         methods = stopping(inputs.benchmark, inputs.confidence, inputs.runs, rng)
         gain = np.diff(inputs.benchmark.true_scores)[0]
         summaries = Gaps([each.summary() for each in methods], "Most runs declared nothing.")
         quantities |= {"true_difference": gain, "stopping": summaries}
-        paragraphs.append(wording.on_stopping(inputs, methods, gain))
-        figure.append(stopping_panel(inputs, methods, bool(gain == 0)))
+        paragraphs.append(report.on_stopping(inputs, methods, gain))
+        figure.append(report.stopping_panel(inputs, methods, bool(gain == 0)))
     return Findings(
         quantities,
         paragraphs,
-        wording.assumptions(inputs),
-        wording.LIMITATIONS,
+        report.assumptions(inputs),
+        report.LIMITATIONS,
         figure,
         tables=[Table(["changed_tasks"], 3), Table(["stopping"], 3)],
-        page=page(inputs, found),
+        page=report.page(inputs, found),
         failed=found.passed is False,
     )
 

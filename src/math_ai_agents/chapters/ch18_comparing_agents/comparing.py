@@ -4,26 +4,66 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import Field
 
-from math_ai_agents.chapters.ch18_comparing_agents.inputs import CompareInputs, Requirement
 from math_ai_agents.chapters.common.reruns import refuse_rerun_failures
-from math_ai_agents.chapters.common.result_wording import data_notes, quoted, unscored
+from math_ai_agents.chapters.common.result_inputs import SIZES, Name, ResultInputs
+from math_ai_agents.chapters.common.result_wording import data_notes, quoted
 from math_ai_agents.errors import InputError, listed
+from math_ai_agents.experiments.constructed_results import ConstructedAgent
 from math_ai_agents.interval import Interval
 from math_ai_agents.methods.betting import betting_interval
-from math_ai_agents.methods.mean_bounds import gaffke_interval
+from math_ai_agents.reports.inputs import Slider
 from math_ai_agents.reports.wording import counted
-from math_ai_agents.results.by_task import ByTask, by_agent, means_by, shared_tasks, shuffled
+from math_ai_agents.results.by_task import ByTask, by_agent, shared_tasks, shuffled, shuffled_units
 from math_ai_agents.values import Bools, Floats
 
+Requirement = Literal["better", "not-worse"]
 Verdict = Literal["better", "worse", "equivalent", "undecided"]
 
 _PROJECTED = [*range(1, 10), *(two * 10**power for power in range(6) for two in range(10, 100))]
 _MOST_VALUES = 2000  # so many quantiles stand for a sample of more distinct differences
 _POWER_Z = 0.8416  # a normal draw is below this four times in five
+
+
+class CompareInputs(ResultInputs):
+    constructing = ("success", "gain")
+    made_for = {"results": (*constructing, *SIZES, "margin", "sequential", "require")}  # noqa: RUF012
+
+    baseline: Name | None = Field(
+        None, description="The agent to beat. With two agents, by default the first."
+    )
+    candidate: Name | None = Field(None, description="The new agent.")
+    margin: float | None = Field(
+        None, gt=0, le=1e12, description="A difference too small to matter, in units of score."
+    )
+    sequential: bool = Field(
+        False, description="Whether the answer must stay valid however often you look."
+    )
+    require: Requirement | None = Field(
+        None, description="What the candidate must be shown to be, to pass a release gate."
+    )
+    planned_tasks: list[Name] | None = Field(
+        None, description="All the benchmark's tasks, so that those to come can be shuffled."
+    )
+    success: float | None = Field(
+        None, ge=0, le=1, description="Constructed: the baseline's true score."
+    )
+    gain: Annotated[float, Slider(-0.1, 0.2, 0.01)] = Field(
+        0, ge=-1, le=1, description="Constructed: how much better the candidate truly is."
+    )
+
+    def bar(self, requirement: Requirement | None) -> float:
+        """What the difference must be shown to exceed."""
+        return -(self.margin or 0) if requirement == "not-worse" else 0
+
+    def constructed_agents(self) -> list[ConstructedAgent]:
+        assert self.success is not None
+        improved = min(1.0, max(0.0, self.success + self.gain))
+        return [ConstructedAgent("old", self.success), ConstructedAgent("new", improved)]
 
 
 @dataclass(frozen=True)
@@ -37,7 +77,7 @@ class Side:
     mean_cost: float | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Change:
     """A task on which the two agents' mean scores differ."""
 
@@ -96,11 +136,10 @@ def _two_agents(inputs: CompareInputs) -> tuple[ByTask, ByTask]:
 
 def difference_interval(inputs: CompareInputs, differences: Floats, counts: Any = None) -> Interval:
     """The interval for a fixed number of tasks, or the one that allows any number of looks."""
-    span = inputs.score_range[1] - inputs.score_range[0]
-    differences = differences.clip(-span, span)
     if not inputs.sequential:
-        return gaffke_interval(differences, -span, span, inputs.confidence, counts)
-    unit = betting_interval(differences / span, inputs.confidence, counts)
+        return inputs.gain_interval(differences, counts)
+    span = inputs.span
+    unit = betting_interval((differences / span).clip(-1, 1), inputs.confidence, counts)
     return Interval(span * unit.estimate, span * unit.lower, span * unit.upper)
 
 
@@ -109,8 +148,7 @@ def shuffled_differences(inputs: CompareInputs) -> Floats:
     whole = _two_agents(inputs)
     baseline, candidate = (agent.only(shared_tasks(whole)) for agent in whole)
     gains = candidate.task_means(inputs.scores) - baseline.task_means(inputs.scores)
-    names = [inputs.attempts.unit.names[unit] for unit in np.unique(baseline.unit).tolist()]
-    return means_by(baseline.unit, gains)[shuffled(names, inputs.seed)]
+    return baseline.unit_means(gains)[shuffled_units(baseline, inputs.seed)]
 
 
 def _verdict(difference: Interval, margin: float | None) -> Verdict:
@@ -172,17 +210,17 @@ def _skipped_count_against(inputs: CompareInputs, baseline: ByTask, candidate: B
     after = np.full(len(candidate.ran), float(inputs.score_range[0]))
     after[candidate.ran] = candidate.task_means(inputs.scores)
     differences = after[baseline.ran] - baseline.task_means(inputs.scores)
-    return difference_interval(inputs, means_by(baseline.unit, differences))
+    return difference_interval(inputs, baseline.unit_means(differences))
 
 
 def _side(inputs: CompareInputs, agent: ByTask) -> Side:
     cost = agent.mean_of(inputs.attempts.cost)
-    return Side(agent.agent, agent.score(inputs.scores), len(agent.rows), unscored(agent), cost)
+    return Side(agent.agent, agent.score(inputs.scores), len(agent.rows), agent.unscored, cost)
 
 
 def compared(inputs: CompareInputs) -> Comparison:
     """`compare`, from checked inputs."""
-    results, span = inputs.attempts, inputs.score_range[1] - inputs.score_range[0]
+    results, span = inputs.attempts, inputs.span
     if inputs.margin and inputs.margin >= span:
         raise InputError(
             f"margin: found {inputs.margin:g}, but scores can differ by only {span:g}, so anything "
@@ -196,7 +234,7 @@ def compared(inputs: CompareInputs) -> Comparison:
     before, after = baseline.task_means(inputs.scores), candidate.task_means(inputs.scores)
     refuse_rerun_failures(whole, *inputs.score_range)
     gains = np.where(abs(after - before) > 1e-12 * span, after - before, 0)
-    differences = means_by(baseline.unit, gains)
+    differences = baseline.unit_means(gains)
     difference = difference_interval(inputs, differences)
     names, unshared = results.task_names(shared), results.task_names(whole[0].ran ^ whole[1].ran)
     notes, passed, in_sorted_order = list(data_notes(inputs, whole)), None, False
@@ -221,7 +259,12 @@ def compared(inputs: CompareInputs) -> Comparison:
     needed = _tasks_needed(inputs, differences) if verdict == "undecided" else 0
     if in_sorted_order:
         verdict, needed = "undecided", None
-    order = np.argsort(gains, kind="stable")
+    changed = np.flatnonzero(gains)[np.argsort(gains[gains != 0], kind="stable")]
+    changes = (
+        map(names.__getitem__, changed.tolist()),
+        before[changed].tolist(),
+        after[changed].tolist(),
+    )
     return Comparison(
         verdict=verdict,
         difference=difference,
@@ -235,9 +278,7 @@ def compared(inputs: CompareInputs) -> Comparison:
         losses=int(np.sum(gains < 0)),
         ties=int(np.sum(gains == 0)),
         tasks_needed=needed,
-        changed_tasks=tuple(
-            Change(names[i], before.item(i), after.item(i)) for i in order[gains[order] != 0]
-        ),
+        changed_tasks=tuple(map(Change, *changes)),
         next_tasks=tuple(_next_tasks(inputs, shared, unshared)) if inputs.sequential else (),
         unshared_tasks=tuple(unshared),
         notes=tuple(notes),

@@ -6,12 +6,9 @@ a rule, and the other scores it. On constructed results, both scores are held ag
 
 import numpy as np
 
-from math_ai_agents.chapters.ch19_budgets_and_retries import wording
-from math_ai_agents.chapters.ch19_budgets_and_retries.budgeting import budgeted
+from math_ai_agents.chapters.ch19_budgets_and_retries import report
+from math_ai_agents.chapters.ch19_budgets_and_retries.budgeting import BudgetInputs, budgeted
 from math_ai_agents.chapters.ch19_budgets_and_retries.experiment import winners_curse
-from math_ai_agents.chapters.ch19_budgets_and_retries.inputs import BudgetInputs
-from math_ai_agents.chapters.ch19_budgets_and_retries.page import page
-from math_ai_agents.chapters.ch19_budgets_and_retries.panels import panels
 from math_ai_agents.panels import thinned
 from math_ai_agents.reports.findings import Chapter, Findings, Skill, Table, quantities_of
 
@@ -28,7 +25,7 @@ def evaluate(inputs: BudgetInputs) -> Findings:
     further = unused if inputs.failure_visible else "Failure is not declared visible."
     quantities = quantities_of(
         found,
-        recommended=unused if found.recommended else wording.headline(inputs, found),
+        recommended=unused if found.recommended else report.headline(inputs, found),
         agents=unused,
         caps="The results have no steps.",
         retries=further,
@@ -36,21 +33,21 @@ def evaluate(inputs: BudgetInputs) -> Findings:
         frontier=unused,
     )
     paragraphs = [
-        f"{wording.headline(inputs, found)} {wording.on_the_rule(inputs, found)}".strip(),
-        wording.on_the_choice(inputs, found),
-        " ".join(wording.advice(inputs, found)),
+        f"{report.headline(inputs, found)} {report.on_the_rule(inputs, found)}".strip(),
+        report.on_the_choice(inputs, found),
+        " ".join(report.advice(inputs, found)),
         *found.notes,
     ]
     rng = np.random.default_rng([inputs.seed, 1])
     if inputs.benchmark and (curse := winners_curse(inputs, inputs.benchmark, rng)):
         quantities["winners_curse"] = curse
-        paragraphs.append(wording.on_the_curse(curse))
+        paragraphs.append(report.on_the_curse(curse))
     return Findings(
         quantities,
         paragraphs,
-        list(wording.assumptions(inputs)),
-        wording.LIMITATIONS,
-        list(panels(inputs, found)),
+        list(report.assumptions(inputs)),
+        report.LIMITATIONS,
+        list(report.panels(inputs, found)),
         tables=[
             Table(["agents"], 3, fields=["agent", "score", "mean_cost"], most=_ROWS),
             _sample("caps", len(found.caps)),
@@ -58,7 +55,7 @@ def evaluate(inputs: BudgetInputs) -> Findings:
             Table(["cascades"], 3, most=_ROWS),
             _sample("frontier", len(found.frontier)),
         ],
-        page=page(inputs, found),
+        page=report.page(inputs, found),
     )
 
 

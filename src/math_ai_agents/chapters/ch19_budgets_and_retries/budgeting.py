@@ -2,32 +2,73 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
-from math_ai_agents.chapters.ch19_budgets_and_retries.inputs import BudgetInputs
 from math_ai_agents.chapters.ch19_budgets_and_retries.rules import (
     Record,
     Rule,
-    further_tries,
+    Rules,
+    all_rules,
     replayed,
-    single_tries,
     tidy,
 )
 from math_ai_agents.chapters.common.reruns import refuse_rerun_failures
+from math_ai_agents.chapters.common.result_inputs import SIZES, Name, PassInputs
 from math_ai_agents.chapters.common.result_wording import data_notes, partial_credit_note
-from math_ai_agents.errors import check_limit
+from math_ai_agents.errors import InputError, check_limit
+from math_ai_agents.experiments.constructed_results import ConstructedAgent
 from math_ai_agents.interval import Interval
-from math_ai_agents.methods.mean_bounds import gaffke_interval
 from math_ai_agents.methods.replay import frontier
+from math_ai_agents.reports.inputs import Inputs, Slider
 from math_ai_agents.reports.wording import counted
-from math_ai_agents.results.by_task import ByTask, by_agent, shared_tasks, shuffled
+from math_ai_agents.results.by_task import ByTask, by_agent, shared_tasks, shuffled_units
 from math_ai_agents.values import Floats
 
 MAX_AGENTS = 300
 MAX_TRIES = 20
 MAX_PAIRED_TRIES = 100_000  # agents squared, times tries
+
+
+class AgentInputs(Inputs):
+    name: Name = Field(min_length=1)
+    success: float = Field(ge=0, le=1)
+    steps: float = Field(10, ge=1, le=10_000)
+    price: float = Field(0.01, ge=0, le=1e9)
+
+
+class BudgetInputs(PassInputs):
+    constructing = ("agents",)
+    made_for = {"results": (*constructing, *SIZES, "failure_visible", "max_cost")}  # noqa: RUF012
+
+    failure_visible: bool = Field(
+        False,
+        description="Whether a failure can be seen as the agent runs. Hidden tests do not count.",
+    )
+    max_cost: Annotated[float | None, Slider(0.01, 0.5, 0.01)] = Field(
+        None, gt=0, le=1e18, description="The most that a task may cost on average."
+    )
+    tolerance: Annotated[float, Slider(0, 0.2, 0.01)] = Field(
+        0.01, ge=0, le=1, description="The share of the score's range to give up to save cost."
+    )
+    agents: list[AgentInputs] | None = Field(
+        None,
+        min_length=1,
+        max_length=26,
+        description="Constructed: each agent's `name`, true score `success`, mean `steps` to "
+        "succeed (a failure takes twice as many) and `price` for a step.",
+    )
+    runs: int = Field(
+        100, ge=1, le=10_000, description="Constructed: repeats of the whole evaluation."
+    )
+
+    def constructed_agents(self) -> list[ConstructedAgent]:
+        assert self.agents is not None
+        if len({agent.name.strip() for agent in self.agents}) < len(self.agents):
+            raise InputError("agents: two have the same name.")
+        return [ConstructedAgent(a.name.strip(), a.success, a.steps, a.price) for a in self.agents]
 
 
 @dataclass(frozen=True)
@@ -121,70 +162,57 @@ def records_of(
     return records, cap_unit, cost_unit
 
 
-def _rules(
-    inputs: BudgetInputs, records: Sequence[Record], most_tries: Sequence[int]
-) -> list[Rule]:
-    """Each rule once, the simplest first."""
-    rules = list(single_tries(records))
-    if inputs.failure_visible:
-        rules += [r for r in further_tries(records, most_tries) if r.tries > 1 or r.then]
-    return rules
+def _most_tries(inputs: BudgetInputs, records: Sequence[Record]) -> list[int] | None:
+    if not inputs.failure_visible:
+        return None
+    most = [min(MAX_TRIES, int(record.by_task.trials.min())) for record in records]
+    work = len(records) * sum(most)
+    check_limit("Agents squared, times tries", work, MAX_PAIRED_TRIES, "Give fewer agents.")
+    return most
 
 
-def _most_tries(records: Sequence[Record]) -> list[int]:
-    return [min(MAX_TRIES, int(record.by_task.trials.min())) for record in records]
+def _frontier(rules: Rules, records: Sequence[Record], max_cost: float | None = None) -> list[Rule]:
+    cheap = np.flatnonzero(rules.mean_cost <= (max_cost or np.inf))
+    best = cheap[frontier(rules.score[cheap], rules.mean_cost[cheap])] if len(cheap) else cheap
+    return rules.named(best, records)
 
 
 def recommend(inputs: BudgetInputs, records: Sequence[Record]) -> Recommendation | None:
     """The cheapest rule within `tolerance` of the best affordable, on half of the units."""
-    results, (low, high) = records[0].by_task.results, inputs.score_range
-    units = np.unique(records[0].by_task.unit)
+    agent = records[0].by_task
+    units = np.flatnonzero(np.bincount(agent.unit))[shuffled_units(agent, inputs.seed)]
     if len(units) < 2:
         return None
-    order = shuffled([results.unit.names[unit] for unit in units.tolist()], inputs.seed)
-    choosing = np.isin(results.unit_of_task, units[order[: len(units) // 2]])
-    rules = _rules(inputs, [record.only(choosing) for record in records], _most_tries(records))
-    plain = max(rules[: len(records)], key=lambda rule: (rule.score, -rule.mean_cost))
-    rules = _frontier([rule for rule in rules if rule.mean_cost <= (inputs.max_cost or np.inf)])
-    if not rules:
+    choosing = np.isin(agent.results.unit_of_task, units[: len(units) // 2])
+    tried = all_rules([record.only(choosing) for record in records], _most_tries(inputs, records))
+    as_they_ran = tried.named(np.arange(len(records)), records)
+    plain = max(as_they_ran, key=lambda rule: (rule.score, -rule.mean_cost))
+    if not (rules := _frontier(tried, records, inputs.max_cost)):
         return None
-    enough = rules[-1].score - (inputs.tolerance + 1e-12) * (high - low)
+    enough = rules[-1].score - (inputs.tolerance + 1e-12) * inputs.span
     chosen = next(rule for rule in rules if rule.score >= enough)
     held_out = [record.only(~choosing) for record in records]
     scores, costs = replayed(chosen, held_out)
     plain_scores, plain_costs = replayed(plain, held_out)
-    gains, span = scores - plain_scores, high - low
     return Recommendation(
         chosen.agent,
         chosen.cap,
         chosen.tries,
         chosen.then,
-        score=gaffke_interval(scores.clip(low, high), low, high, inputs.confidence),
+        score=inputs.score_interval(scores),
         mean_cost=float(costs.mean()),
         chosen_score=chosen.score,
         held_out_tasks=len(held_out[0].by_task.trials),
         plain_agent=plain.agent,
         plain_cost=float(plain_costs.mean()),
-        gain=gaffke_interval(gains.clip(-span, span), -span, span, inputs.confidence),
+        gain=inputs.gain_interval(scores - plain_scores),
     )
 
 
-def _frontier(rules: Sequence[Rule]) -> list[Rule]:
-    if not rules:
-        return []
-    scores, costs = np.array([(rule.score, rule.mean_cost) for rule in rules]).T
-    return [rules[place] for place in frontier(scores, costs)]
-
-
 def _caps(record: Record, on_steps: bool) -> Iterator[Cap]:
-    if record.lengths is not None:
-        caps = record.caps()
-        scores, costs = record.under_caps(caps, record.costs)
-        steps = record.under_caps(caps, record.lengths)[1].tolist()
-        for cap, score, length, cost in zip(
-            caps, scores.tolist(), steps, costs.tolist(), strict=True
-        ):
-            yield Cap(record.by_task.agent, tidy(cap), score, length if on_steps else None, cost)
+    for cap, height, cost, steps in np.transpose(record.curve).tolist():
+        score = record.lowest + height
+        yield Cap(record.by_task.agent, tidy(cap), score, steps if on_steps else None, cost)
 
 
 def _gap_notes(inputs: BudgetInputs, agents: Sequence[ByTask], cost_unit: str) -> Iterator[str]:
@@ -214,21 +242,17 @@ def budgeted(inputs: BudgetInputs) -> Budget:
     agents = [agent.only(shared) for agent in whole]
     records, cap_unit, cost_unit = records_of(inputs, inputs.scores, agents)
     refuse_rerun_failures(whole, *inputs.score_range)
-    visible, most_tries = inputs.failure_visible, _most_tries(records)
-    if visible:
-        work = len(records) * sum(most_tries)
-        check_limit("Agents squared, times tries", work, MAX_PAIRED_TRIES, "Give fewer agents.")
-    rules = _rules(inputs, records, most_tries)
-    uncapped = [rule for rule in rules if rule.cap is None]
+    visible, rules = inputs.failure_visible, all_rules(records, _most_tries(inputs, records))
+    uncapped = rules.named(np.isnan(rules.cap), records)
     retried = sorted((r for r in uncapped if not r.then), key=lambda r: (r.agent, r.tries))
     return Budget(
         recommended=recommend(inputs, records),
-        agents=tuple(sorted(rules[: len(records)], key=lambda rule: -rule.score)),
+        agents=tuple(sorted(uncapped[: len(records)], key=lambda rule: -rule.score)),
         caps=tuple(cap for record in records for cap in _caps(record, cap_unit == "steps")),
         retries=tuple(retried) if visible else None,
         cascades=tuple(rule for rule in uncapped if rule.then) if visible else None,
-        frontier=tuple(_frontier(rules)),
-        rules_tried=len(rules),
+        frontier=tuple(_frontier(rules, records)),
+        rules_tried=len(rules.agent),
         tasks=int(shared.sum()),
         cap_unit=cap_unit,
         cost_unit=cost_unit,

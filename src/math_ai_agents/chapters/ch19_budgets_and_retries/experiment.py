@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from math_ai_agents.chapters.ch19_budgets_and_retries.budgeting import recommend, records_of
-from math_ai_agents.chapters.ch19_budgets_and_retries.inputs import BudgetInputs
+from math_ai_agents.chapters.ch19_budgets_and_retries.budgeting import (
+    BudgetInputs,
+    recommend,
+    records_of,
+)
 from math_ai_agents.experiments.constructed_results import Benchmark
 from math_ai_agents.results.by_task import by_agent
 

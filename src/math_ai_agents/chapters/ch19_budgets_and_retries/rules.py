@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from math import isnan
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from math_ai_agents.methods.replay import Tries, cap_curve, capped, hand_over, retries
-from math_ai_agents.results.by_task import ByTask, means_by
-from math_ai_agents.values import Bools, Floats
+from math_ai_agents.results.by_task import ByTask
+from math_ai_agents.values import Bools, Floats, Ints
 
 MAX_CAPS = 1000
 _RETRY_CAPS = (0.2, 0.4, 0.6, 0.8, 0.9, 1)  # each lets this share of an agent's successes finish
@@ -47,53 +49,41 @@ class Record:
         return self.by_task.task_means(self.heights), self.by_task.task_means(self.costs)
 
     @cached_property
-    def plain(self) -> Rule:
-        return self.rule(None, 1, None, *self.means)
+    def _attempts(self) -> tuple[Floats, Bools, Floats, Floats]:
+        """The heights, passes, lengths and costs of this agent's own rows."""
+        rows = self.by_task.rows
+        lengths = np.empty(0) if self.lengths is None else self.lengths[rows]
+        return self.heights[rows], self.passed[rows], lengths, self.costs[rows]
 
-    def rule(
-        self, cap: float | None, tries: int, then: str | None, heights: Floats, costs: Floats
-    ) -> Rule:
-        """The rule that brings these heights and costs, task by task."""
-        weights = self.by_task.weights
-        # The weights add up to 1 only to within rounding, and a score must not pass the highest.
-        score = float(self.lowest + min(weights @ heights, heights.max()))
-        cost = float(weights @ costs)
-        return Rule(self.by_task.agent, cap, tries, then, score, cost)
+    @cached_property
+    def curve(self) -> tuple[Floats, ...]:
+        """The caps, and the mean height, cost and length of one try under each.
 
-    def caps(self) -> Floats:
-        """Every whole number up to the longest attempt, or else the lengths seen, thinned."""
+        They are every whole number up to the longest attempt, or else the lengths seen, thinned.
+        """
+        (heights, _, lengths, costs), agent = self._attempts, self.by_task
         if self.lengths is None:
-            return np.empty(0)
-        lengths = self.lengths[self.by_task.rows]
-        if lengths.max() <= MAX_CAPS and not (lengths % 1).any():
-            return np.arange(1.0, lengths.max() + 1)
-        if len(seen := np.unique(lengths)) <= MAX_CAPS:
-            return seen
-        return np.unique(np.quantile(lengths, np.linspace(0, 1, MAX_CAPS), method="higher"))
-
-    def under_caps(self, caps: Floats, column: Floats) -> tuple[Floats, Floats]:
-        """The score, and the mean of a column that is spent evenly along an attempt, by cap."""
-        if self.lengths is None:
-            return caps, caps
-        agent, rows = self.by_task, self.by_task.rows
+            return (lengths,) * 4
+        if lengths.max() <= MAX_CAPS and (lengths == lengths.round()).all():
+            caps = np.arange(1.0, lengths.max() + 1)
+        elif len(caps := np.unique(lengths)) > MAX_CAPS:
+            caps = np.unique(np.quantile(lengths, np.linspace(0, 1, MAX_CAPS), method="higher"))
         weights = (agent.weights / agent.trials)[agent.task]
-        found = cap_curve(self.heights[rows], self.lengths[rows], column[rows], weights, caps)
-        return self.lowest + found[0], found[1]
+        return caps, *cap_curve(heights, lengths, costs, weights, caps)
 
     def retry_caps(self) -> list[float | None]:
         """No cap, and a few that are worth combining with retries."""
-        successes = self.by_task.rows[self.passed[self.by_task.rows]]
-        if self.lengths is None or not len(successes):
+        _, passed, lengths, _ = self._attempts
+        if self.lengths is None or not passed.any():
             return [None]
-        caps = np.unique(np.quantile(self.lengths[successes], _RETRY_CAPS, method="higher"))
-        return [None, *map(tidy, caps[caps > 0])]
+        caps = np.unique(np.quantile(lengths[passed], _RETRY_CAPS, method="higher"))
+        return [None, *caps[caps > 0]]
 
     def tried(self, cap: float | None) -> Iterator[Tries]:
         """1, 2, 3, … tries under one cap. A try that is cut short has failed."""
-        rows = self.by_task.rows
-        heights, passed, costs = self.heights[rows], self.passed[rows], self.costs[rows]
-        if cap is not None and self.lengths is not None:
-            heights, finished, costs = capped(heights, self.lengths[rows], costs, cap)
+        heights, passed, lengths, costs = self._attempts
+        if cap is not None:
+            heights, finished, costs = capped(heights, lengths, costs, cap)
             passed = passed & finished
         return retries(self.by_task.task, passed, heights, costs)
 
@@ -103,30 +93,55 @@ def tidy(cap: float) -> float:
     return int(cap) if cap.is_integer() else float(cap)
 
 
-def single_tries(records: Sequence[Record]) -> Iterator[Rule]:
-    """Each agent as it ran, and then under each cap."""
-    yield from (record.plain for record in records)
-    for record in records:
-        caps = record.caps()
-        for cap, score, cost in zip(caps, *record.under_caps(caps, record.costs), strict=True):
-            yield Rule(record.by_task.agent, tidy(cap), 1, None, float(score), float(cost))
+class Rules(NamedTuple):
+    """The fields of many rules, as columns. Agents are numbered, and NaN stands for None."""
 
+    agent: Floats
+    cap: Floats
+    tries: Floats
+    then: Floats
+    score: Floats
+    mean_cost: Floats
 
-def further_tries(records: Sequence[Record], most_tries: Sequence[int]) -> Iterator[Rule]:
-    """Retries, and hand-overs to an agent that costs more or scores more."""
-    for record, most in zip(records, most_tries, strict=True):
-        own = record.plain
-        backups = [
-            other
-            for other in records
-            if other.plain.mean_cost > own.mean_cost or other.plain.score > own.score
+    def named(self, places: Ints | Bools, records: Sequence[Record]) -> list[Rule]:
+        """Some of the rules."""
+        names = dict(enumerate(record.by_task.agent for record in records))
+        rows = zip(*(column[places].tolist() for column in self), strict=True)
+        return [
+            Rule(
+                names[agent], None if isnan(cap) else tidy(cap), int(tries), names.get(then), *rest
+            )
+            for agent, cap, tries, then, *rest in rows
         ]
+
+
+def all_rules(records: Sequence[Record], most_tries: Sequence[int] | None) -> Rules:
+    """Each rule once, the simplest first: the agents as they ran, and then under each cap.
+
+    With `most_tries` come retries, and hand-overs to an agent that costs more or scores more.
+    """
+    weights = records[0].by_task.weights  # all ran the same tasks
+    heights, costs = np.array([record.means for record in records]).transpose(1, 0, 2)
+    # The weights add up to 1 only to within rounding, and a score must not pass the highest.
+    score = np.minimum([weights @ each for each in heights], heights.max(axis=1))
+    cost, highest = np.array([weights @ each for each in costs]), records[0].heights.max()
+    blocks: list[Any] = [(np.arange(len(records)), np.nan, 1, np.nan, score, cost)]
+    for agent, record in enumerate(records):
+        blocks.append((agent, record.curve[0], 1, np.nan, *record.curve[1:3]))
+    for agent, (record, most) in enumerate(zip(records, most_tries or (), strict=False)):
+        backups = np.flatnonzero((cost > cost[agent]) | (score > score[agent]))
+        then, after = np.append(np.nan, backups), (heights[backups], costs[backups])
         for cap in record.retry_caps():
             for tries, tried in enumerate(islice(record.tried(cap), most), 1):
-                yield record.rule(cap, tries, None, tried.score, tried.cost)
-                for other in backups:
-                    then = other.by_task.agent
-                    yield record.rule(cap, tries, then, *hand_over(tried, *other.means))
+                # The weighted sums of `hand_over`, for all the backups at once.
+                gained, paid = (each @ (weights * tried.failure) for each in after)
+                scores = np.append(weights @ tried.score, weights @ tried.won + gained)
+                found = np.array(
+                    [then, scores.clip(max=highest), weights @ tried.cost + np.append(0, paid)]
+                )
+                blocks.append((agent, cap or np.nan, tries, *found[:, int(tries == 1) :]))
+    rules = Rules._make(np.hstack([np.broadcast_arrays(*block) for block in blocks]))
+    return rules._replace(score=records[0].lowest + rules.score)
 
 
 def replayed(rule: Rule, records: Sequence[Record]) -> tuple[Floats, Floats]:
@@ -137,5 +152,4 @@ def replayed(rule: Rule, records: Sequence[Record]) -> tuple[Floats, Floats]:
     heights, costs = tried.score, tried.cost
     if rule.then:
         heights, costs = hand_over(tried, *named[rule.then].means)
-    unit = first.by_task.unit
-    return first.lowest + means_by(unit, heights), means_by(unit, costs)
+    return first.lowest + first.by_task.unit_means(heights), first.by_task.unit_means(costs)

@@ -9,8 +9,6 @@ from math_ai_agents.chapters.common.result_wording import (
     interval_series,
     quoted,
     sampling_assumptions,
-    sureness,
-    unit_noun,
 )
 from math_ai_agents.errors import InputError, check_limit, listed
 from math_ai_agents.interval import AtMost
@@ -89,7 +87,7 @@ def evaluate_results(
     finding = (
         "helps" if gain.lower > 0 else "does harm" if gain.upper < 0 else "is not shown to help"
     )
-    meaning, missing = f"{sureness(inputs)} interval", int(unjudged[agent.rows].sum())
+    meaning, missing = f"{inputs.sureness} interval", int(unjudged[agent.rows].sum())
     lines = [
         interval_series(inputs, "chosen by the judge", counts, values, "line", None),
         interval_series(inputs, "by a perfect judge", counts, ceilings, "line", None),
@@ -113,7 +111,7 @@ def evaluate_results(
             ],
         },
         interpretation=[
-            f"Over {counted(len(judged), unit_noun(inputs))}, one attempt of {quoted(agent.agent)} "
+            f"Over {counted(len(judged), inputs.unit_noun)}, one attempt of {quoted(agent.agent)} "
             f"scores {values[0]}, and the judge's best of {n:,} scores {values[-1]}. Choosing by "
             f"this judge {finding}: the gain is {gain}. A perfect judge would score "
             f"{ceilings[-1]}. Each range is a {meaning}.",

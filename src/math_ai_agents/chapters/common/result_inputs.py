@@ -16,6 +16,8 @@ from pydantic import (
 
 from math_ai_agents.errors import InputError, check_limit
 from math_ai_agents.experiments.constructed_results import Benchmark, ConstructedAgent
+from math_ai_agents.interval import Interval, places_for
+from math_ai_agents.methods.mean_bounds import gaffke_interval
 from math_ai_agents.reports.inputs import ColumnsInput, Inputs, Seed, Slider, low_then_high
 from math_ai_agents.results.loading import load_results
 from math_ai_agents.results.results import Results
@@ -62,6 +64,37 @@ class ScoredInputs(Inputs):
     def scores(self) -> Floats:
         """Each attempt's score, checked, with the lowest for one that has none."""
         return self.attempts.scores_within(*self.score_range)
+
+    @property
+    def span(self) -> float:
+        return self.score_range[1] - self.score_range[0]
+
+    def score_interval(self, scores: Floats) -> Interval:
+        """Gaffke's interval, from each unit's mean score."""
+        return gaffke_interval(scores.clip(*self.score_range), *self.score_range, self.confidence)
+
+    def gain_interval(self, gains: Floats, counts: Any = None) -> Interval:
+        """The same, from each unit's difference between two scores."""
+        span = self.span
+        return gaffke_interval(gains.clip(-span, span), -span, span, self.confidence, counts)
+
+    @property
+    def unit_noun(self) -> str:
+        """What the evidence is counted in."""
+        return "group" if self.attempts.group else "task"
+
+    @property
+    def sureness(self) -> str:
+        return f"{100 * self.confidence:.10g}%"
+
+    @property
+    def score_format(self) -> str:
+        """The format that shows a thousandth of the range of scores."""
+        return f"z.{max(0, places_for(self.span, 4))}f"
+
+    @property
+    def scale(self) -> str:
+        return "{:g} to {:g}".format(*self.score_range)
 
 
 class ResultInputs(ScoredInputs):

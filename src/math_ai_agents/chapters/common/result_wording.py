@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from math_ai_agents.chapters.common.result_inputs import PassInputs, ScoredInputs
 from math_ai_agents.errors import listed, printable, shown
-from math_ai_agents.interval import numeral, places_for
 from math_ai_agents.panels import Series
 from math_ai_agents.reports.page import Badge
 from math_ai_agents.reports.wording import counted
@@ -22,31 +21,6 @@ def quoted(name: str) -> str:
     return f"“{printable(name)}”"
 
 
-def unit_noun(inputs: ScoredInputs) -> str:
-    """What the evidence is counted in."""
-    return "group" if inputs.attempts.group else "task"
-
-
-def sureness(inputs: ScoredInputs) -> str:
-    """The confidence as a percentage."""
-    return f"{100 * inputs.confidence:.10g}%"
-
-
-def score_format(inputs: ScoredInputs) -> str:
-    """The format that shows a thousandth of the range of scores."""
-    return f"z.{max(0, places_for(inputs.score_range[1] - inputs.score_range[0], 4))}f"
-
-
-def scale(inputs: ScoredInputs) -> str:
-    """The range of scores, in words."""
-    return "{:g} to {:g}".format(*inputs.score_range)
-
-
-def cost_text(cost: float | None) -> str:
-    """A cost to three digits, or a dash if it is not known."""
-    return "–" if cost is None else numeral(cost)
-
-
 def interval_series(
     inputs: ScoredInputs,
     label: str,
@@ -57,13 +31,8 @@ def interval_series(
 ) -> Series:
     """Estimates with their lower and upper bounds, for a figure."""
     middle, lower, upper = np.array([(i.estimate, i.lower, i.upper) for i in intervals]).T
-    band = f"{sureness(inputs)} interval"
+    band = f"{inputs.sureness} interval"
     return Series(label, x, middle, "estimate", mark, lower, upper, colour, band)
-
-
-def unscored(agent: ByTask) -> int:
-    """How many of its attempts crashed or have no score."""
-    return int(np.isnan(agent.results.score[agent.rows]).sum())
 
 
 def gap_badges(unscored_attempts: int, unshared_tasks: int) -> Iterator[Badge]:
@@ -88,7 +57,7 @@ def data_notes(inputs: ScoredInputs, agents: Sequence[ByTask]) -> Iterator[str]:
             f"{count:,} of the {counted(len(agent.rows), 'attempt')} of {quoted(agent.agent)} "
             f"crashed or had no score, and got the lowest, {inputs.score_range[0]:g}."
             for agent in agents
-            if (count := unscored(agent))
+            if (count := agent.unscored)
         ]
     )
     anyone = np.logical_or.reduce([agent.ran for agent in agents])
@@ -132,4 +101,4 @@ def sampling_assumptions(inputs: ScoredInputs) -> list[str]:
             "The tasks are independent draws from those that you care about. If some are "
             "variants of one problem, say so in a column named group."
         )
-    return [drawn, f"No score can lie outside {scale(inputs)}."]
+    return [drawn, f"No score can lie outside {inputs.scale}."]
