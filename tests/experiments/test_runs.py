@@ -54,7 +54,7 @@ def test_ctrl_c_stops_endless_compiled_play_and_leaves_the_library_usable():
     assert len(next(play(sampler, policy, stream(0), steps=5)).state) == 5
 
 
-def test_a_lone_job_reports_its_own_progress_and_many_report_their_count(capsys):
+def test_a_lone_calculation_reports_its_own_progress_and_runs_are_counted(capsys):
     with showing_progress(every=0):
         interruptibly(report_progress, "halfway")
         many_runs(lambda rng: report_progress("unheard"), 3, seed=0)

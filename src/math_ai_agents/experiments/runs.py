@@ -4,7 +4,7 @@ import random
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextvars import Context, copy_context
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 import numpy as np
@@ -37,7 +37,6 @@ def in_threads(job: Callable[[int], Result], count: int, what: str = "runs done"
     """`job(0)` to `job(count - 1)`, in order, whatever the number of threads.
 
     The work happens off the main thread, which stays free to report progress and to hear Ctrl-C.
-    A lone job reports its own progress.
     """
     results: dict[int, Result] = {}
     numbers, taking, stopped = iter(range(count)), threading.Lock(), threading.Event()
@@ -50,15 +49,15 @@ def in_threads(job: Callable[[int], Result], count: int, what: str = "runs done"
                 return
             results[number] = job(number)
 
-    context, threads = copy_context if count == 1 else Context, thread_count()
+    threads = thread_count()
     with ThreadPoolExecutor(threads) as pool:
         try:
-            pending = {pool.submit(context().run, work) for _ in range(min(threads, count))}
+            pending = {pool.submit(work) for _ in range(min(threads, count))}
             while pending:
                 done, pending = wait(pending, timeout=0.2, return_when=FIRST_EXCEPTION)
                 for worker in done:
                     worker.result()
-                if count > 1:
+                if what:
                     report_progress(f"{len(results):,} of {count:,} {what}")
         except KeyboardInterrupt:
             stopped.set()
@@ -71,8 +70,9 @@ def in_threads(job: Callable[[int], Result], count: int, what: str = "runs done"
 
 
 def interruptibly(function: Callable[..., Result], *arguments: Any) -> Result:
-    """One long compiled call, which Ctrl-C can stop."""
-    return in_threads(lambda _: function(*arguments), 1)[0]
+    """One long calculation, which reports its own progress, and whose loops Ctrl-C can stop."""
+    context = copy_context()
+    return in_threads(lambda _: context.run(function, *arguments), 1, what="")[0]
 
 
 def many_runs(experiment: Callable[[Generator], Result], runs: int, seed: int) -> list[Result]:

@@ -83,7 +83,9 @@ class Study:
 
         self.checkpoints, self.runs = log_checkpoints(inputs.episodes), runs
         self.recent = RecentRecords(world.n_states, inputs.window)
-        values, self.worst_errors = stacked(in_threads(self._run, runs))  # [run, checkpoint]
+        # A lone run stays on this thread, where it reports its steps as it goes.
+        results = in_threads(self._run, runs) if runs > 1 else [self._run(0)]
+        values, self.worst_errors = stacked(results)  # [run, state] and [run, checkpoint]
         self.values = values[0]
         self.final_errors = (values - task.true_values)[:, visited]  # [run, visited state]
         self.error = task.by_state(np.abs(self.final_errors[0]))

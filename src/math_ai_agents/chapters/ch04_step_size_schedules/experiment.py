@@ -86,16 +86,15 @@ class Study:
         task, inputs = self.task, self.inputs
         tables = np.full((len(SCHEDULES), task.world.n_states), inputs.initial_value)
         constant, harmonic, polynomial, averaged = tables
-        visits, visits_again = np.zeros((2, task.world.n_states), np.int64)
+        visits = np.zeros(task.world.n_states, np.int64)
         curves = [ErrorCurve(self.checkpoints, task.true_values, task.visited) for _ in SCHEDULES]
         for chunk in task.play(rng, steps=inputs.steps):
             before = tables.copy()
             one_over_n = shrinking_steps(visits, chunk.state, 1.0)
-            slower = shrinking_steps(visits_again, chunk.state, inputs.power)
             traces = [
                 td0(constant, chunk, np.full(len(chunk.state), inputs.alpha), task.discount),
                 td0(harmonic, chunk, one_over_n, task.discount),
-                td0(polynomial, chunk, slower, task.discount),
+                td0(polynomial, chunk, one_over_n**inputs.power, task.discount),
             ]
             traces.append(running_average(averaged, chunk.state, traces[0], one_over_n))
             for curve, table, trace in zip(curves, before, traces, strict=True):

@@ -17,6 +17,7 @@ from math_ai_agents.chapters.common.model_inputs import (
     world_error,
 )
 from math_ai_agents.errors import InputError
+from math_ai_agents.experiments.runs import interruptibly
 from math_ai_agents.interval import AtLeast, AtMost
 from math_ai_agents.reports.inputs import Discount, Inputs, Slider, WorldInput
 from math_ai_agents.values import Bools, Floats, Ints, Label
@@ -185,7 +186,7 @@ def _decisions(found: Certification) -> list[Decision]:
         [None if gaps[0] == np.inf else gaps for gaps in found.gap.T],
         _enough(share * epsilon),
         _enough(share * error.reward_error),
-        _enough(found.certifying_shares(lacking) * epsilon),
+        _enough(interruptibly(found.certifying_shares, lacking) * epsilon),
         unknown if error.truth is None else true_actions,
         unknown if error.truth is None else found.flipped[-1].tolist(),
     )

@@ -7,7 +7,6 @@ import numpy as np
 
 from math_ai_agents.compiled import compiled, stop_if_interrupted
 from math_ai_agents.errors import check_limit
-from math_ai_agents.experiments.runs import interruptibly
 from math_ai_agents.methods.envelope import check_work
 from math_ai_agents.methods.model_error import ModelError
 from math_ai_agents.methods.ranking import (
@@ -181,8 +180,7 @@ class Certification:
             if not (pending := wanted & np.isnan(shares)).any():
                 break
             report_progress(f"trying {share:g} of the model's error")
-            adversary = _adversary(self.error, share)
-            low, high = interruptibly(_envelopes_after, self.model, adversary, self.horizon)
+            low, high = _envelopes_after(self.model, _adversary(self.error, share), self.horizon)
             ahead = lead(self.model.first_pair, low - rounding, high + rounding)[self.chosen]
             shares[pending & (ahead > 0)] = share
         return shares
