@@ -375,8 +375,8 @@ def test_a_policy_by_name_is_the_solvers():
 def test_the_proof_does_not_trust_an_evaluation(junk, monkeypatch):
     world = from_matrix(models.queue(300))
     right = solve(world, 0.99)
-    spoiled = "math_ai_agents.solver.modified_iteration._Evaluation._eliminate"
-    monkeypatch.setattr(spoiled, lambda self, values, wanted: values.put(7, junk))
+    spoiled = "math_ai_agents.solver.policy_rows.eliminate"
+    monkeypatch.setattr(spoiled, lambda *arguments: arguments[3].put(7, junk) or 0)
     with np.errstate(all="ignore"):
         found = solve(world, 0.99)
     assert np.abs(found.values - right.values).max() <= found.error_bound + right.error_bound < 2e-6

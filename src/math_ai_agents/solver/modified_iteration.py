@@ -13,7 +13,7 @@ from math_ai_agents.methods.optimality_bounds import Bracket
 from math_ai_agents.progress import report_progress
 from math_ai_agents.solver import policy_rows
 from math_ai_agents.solver.backups import Backup, largest
-from math_ai_agents.solver.elimination import MOST_EFFORT, evaluate, factorise, room_for
+from math_ai_agents.solver.elimination import MOST_EFFORT
 from math_ai_agents.solver.table import Table
 from math_ai_agents.threads import shared_out
 from math_ai_agents.values import EPSILON, Floats, Ints
@@ -22,6 +22,7 @@ from math_ai_agents.worlds.world import World
 _MOST_ROUNDS = 500
 _CREEPING = 40  # rounds in a world of local moves, where news may be moving one state in each
 _WORK_A_CALL = 200_000  # a call from Python costs as much as a short sweep, so those go together
+_FEW_STATES = 40  # to eliminate them all costs less than the calls that it saves
 _IN_ORDER = 4  # a run of next states is about this many times quicker to read than a scatter
 # These are numbers of sweeps.
 _TO_JUDGE = 6  # their rate
@@ -92,22 +93,22 @@ class _Evaluation:
         self.policy = policy_rows.Policy(pairs, np.zeros(size), *rows)
         shared_out(2 * copied, self.evenly, policy_rows.adopt_all, table, self.policy)
         self.rate = 0.0  # the share of the error that a sweep leaves, as last measured
-        self.to_mix = 0 if local else _TO_MIX
+        self.to_mix = 0 if local or size <= 5 * _FEW_STATES else _TO_MIX
         self.core_steps = 0  # spent on sweeping the states that were not eliminated
         self.patience = self.steps * (_PATIENCE if local else _PATIENCE // 4)
 
     def settled(self, values: Floats, wanted: float) -> tuple[Floats, Floats]:
         """Values whose changes in a sweep differ by about `wanted`, and that sweep's result."""
         after, sweeps, mixed_at, change = np.empty_like(values), 0, self.to_mix, None
+        if len(values) <= _FEW_STATES:
+            return self._eliminate(values, after, wanted)
         spread = judged = self._sweep(values, after, wanted, 1)[0]
         while spread > wanted:
             slow = sweeps >= mixed_at and spread * self.rate**_WORTH_ELIMINATING > wanted
             if slow and spread <= 2 * wanted:
                 break
             if slow or sweeps > _AN_EVALUATION:
-                self._eliminate(after, wanted)
-                self._sweep(after, values, wanted, 1)
-                return after, values
+                return self._eliminate(after, values, wanted)
             values, after = after, values
             spread, taken = self._sweep(values, after, wanted, _TO_JUDGE)
             sweeps += taken
@@ -129,16 +130,15 @@ class _Evaluation:
         least, greatest, taken = zip(*parts, strict=True)
         return max(greatest) - min(least), taken[0]
 
-    def _eliminate(self, values: Floats, wanted: float) -> None:
+    def _eliminate(self, values: Floats, after: Floats, wanted: float) -> tuple[Floats, Floats]:
         """Eliminate what is cheap to, and sweep the rest. The more that has cost, the more goes."""
         size, self.to_mix = len(values), 0
-        effort = min(max(6 * size + 2 * self.steps, self.core_steps // 16), MOST_EFFORT)
-        rows, order = room_for(size, self.steps + effort), np.arange(size, dtype=np.uint32)
-        pairs, discount = self.policy.pairs, self.backup.discount
-        upwards = policy_rows.write_equations(self.table, pairs, discount, rows)
-        factors = factorise(rows, order[::-1].copy() if upwards else order, effort)
-        reward, allowed = self.policy.reward.copy(), np.full(size, wanted / 2)
-        self.core_steps += evaluate(factors, reward, values, allowed, _AN_EVALUATION * self.steps)
+        least = 6 * size + 2 * self.steps + min(size, _FEW_STATES) ** 3 // 2
+        effort = min(max(least, self.core_steps // 16), MOST_EFFORT)
+        problem = self.table, self.policy, self.backup.discount, values, wanted
+        self.core_steps += policy_rows.eliminate(*problem, self.steps, effort, _AN_EVALUATION)
+        self._sweep(values, after, wanted, 1)
+        return values, after
 
 
 def _leapt(values: Floats, change: Floats | None, earlier: Floats | None, spread: float) -> bool:

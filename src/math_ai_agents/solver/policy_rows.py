@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from math_ai_agents.compiled import compiled, compiled_in_place, compiled_inline
-from math_ai_agents.solver.elimination import Rows
+from math_ai_agents.solver.elimination import evaluate, factorise, room_for
 from math_ai_agents.solver.table import ONE, Table, indices, mean, mean_ahead, numbers
 from math_ai_agents.values import Floats, Ints
 
@@ -146,14 +146,28 @@ def challenge(
     return int(switched), least, most, size
 
 
-@compiled_in_place
-def write_equations(table: Table, pairs: Ints, discount: float, rows: Rows) -> bool:
-    """Fill in the policy's rows. Returns whether more flows up the states' order than down."""
-    filled, upwards = np.uint64(0), 0.0
-    for state in range(len(pairs)):
+@compiled
+def eliminate(
+    table: Table,
+    policy: Policy,
+    discount: float,
+    values: Floats,
+    wanted: float,
+    steps: int,
+    effort: int,
+    sweeps: int,
+) -> int:
+    """Write the policy's values over a guess at them, to about `wanted`, as `evaluate` does.
+
+    One of its sweeps has at most `steps` steps. What elimination leaves gets at most `sweeps`.
+    """
+    size, filled, upwards = len(values), np.uint64(0), 0.0
+    rows, order = room_for(size, steps + effort), indices(size)
+    reward, allowed = numbers(size), numbers(size)
+    for state in range(size):
         rows.begin[state], going_on = filled, 0.0
-        if pairs[state] >= 0:
-            pair = np.uint64(pairs[state])
+        if policy.pairs[state] >= 0:
+            pair = np.uint64(policy.pairs[state])
             first, last = table.first_outcome[pair], table.first_outcome[pair + ONE]
             for at in range(first, last):
                 to = np.int64(table.next_state[at] if len(table.next_state) else at - first)
@@ -163,4 +177,7 @@ def write_equations(table: Table, pairs: Ints, discount: float, rows: Rows) -> b
                     upwards += table.chance[at] if to > state else -table.chance[at]
                     filled += ONE
         rows.end[state], rows.leak[state] = filled, 1 - discount * min(going_on, 1.0)
-    return upwards > 0
+    for state in range(size):  # news travels against the flow
+        order[state] = size - 1 - state if upwards > 0 else state
+        reward[state], allowed[state] = policy.reward[state], wanted / 2
+    return evaluate(factorise(rows, order, effort), reward, values, allowed, sweeps * steps)

@@ -214,11 +214,18 @@ def _copy_listed(
     """Whether each row's entries that are not zero are positive, and sum to 1."""
     for pair in range(low, high):
         first, last = np.uint64(made.first_outcome[pair]), np.uint64(made.first_outcome[pair + 1])
-        row, at, filled, faults = kept[pair], np.uint64(starts[pair]), first, 0
-        while filled < last:
-            chance = rows[row, at]
-            made.next_state[filled], made.probability[filled] = at, chance
-            at, filled, faults = at + _ONE, filled + np.uint64(chance != 0), faults + (chance < 0)
+        row, start, faults = kept[pair], np.uint64(starts[pair]), 0
+        for at in range(last - first):  # most rows have no gap, and this is several times quicker
+            chance = rows[row, start + at]
+            made.next_state[first + at], made.probability[first + at] = start + at, chance
+            faults += not chance > 0
+        if faults:
+            filled, faults = first, 0
+            while filled < last:
+                chance = rows[row, start]
+                made.next_state[filled], made.probability[filled] = start, chance
+                start, filled = start + _ONE, filled + np.uint64(chance != 0)
+                faults += chance < 0
         if faults or not _rescaled(made.probability, first, last):
             return False
         _note_run(made, pair, first, last, 0)
