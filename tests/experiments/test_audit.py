@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from benchmarks.audit_logs import ASSISTANT, HOP, JACKPOT, score, with_noise
-from math_ai_agents import load_world, solve
+from math_ai_agents import audit, load_world, solve
 from math_ai_agents.chapters.ch13_model_from_logs.experiment import played
-from math_ai_agents.experiments.audit import audit_log, audit_simulator
+from math_ai_agents.experiments.audit import audit_log
 from math_ai_agents.experiments.audit_trials import (
     blurred,
     learning_log,
@@ -181,17 +181,17 @@ def test_a_true_simulator_is_never_refuted_and_its_policy_is_bounded(memory):
     for rng in streams(20):
         world = random_world(rng)
         log = with_noise(learning_log(world, 5_000, rng, 0.5), 0.3, rng)
-        found = audit_simulator(audit_log(log, 0.5, 0.95, (-1.3, 1.3), None, memory), world)
-        assert not (found.comparison.wrong_outcomes | found.comparison.wrong_reward).any()
-        assert found.safe is not False
-        assert found.bounds.start[0] < solve(world, 0.5).start_value < found.bounds.start[1]
+        found = audit(log, 0.5, reward_range=(-1.3, 1.3), memory=memory, model=world)
+        assert not found.refuted_rows and found.model.policy_safe is not False
+        value = found.model.policy_value
+        assert -np.inf < value.lower < solve(world, 0.5).start_value < value.upper < np.inf
 
 
 def test_a_wrong_simulators_policy_is_bounded_at_its_true_value():
     model = load_world({"name": "tool-assistant", "options": {"draft_right": 0.95}})
     log = at_random(ASSISTANT, 50_000, np.random.default_rng(0))
-    found = audit_simulator(audit_log(log, 0.95, 0.95, None, (-1, 1)), model)
+    found = audit(log, 0.95, return_range=(-1, 1), model=model).model
     policy = deterministic_policy(ASSISTANT, solve(model, 0.95).pairs)
     exact = ASSISTANT.start @ policy_values(ASSISTANT, policy, 0.95)
-    assert found.bounds.start[0] < exact < found.bounds.start[1] < found.promised
-    assert found.safe is False
+    assert found.policy_value.lower < exact < found.policy_value.upper < found.promised_value
+    assert found.policy_safe is False

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from math_ai_agents.errors import InputError, shown
-from math_ai_agents.experiments.held_out import CLEAR_GAIN, HeldOut, Plan, Planner, halves, solved
+from math_ai_agents.experiments.held_out import CLEAR_GAIN, HeldOut, Plan, Planner, halves
 from math_ai_agents.methods.logs import decisions
 from math_ai_agents.methods.logs.checks import (
     MARKOV_VIEWS,
@@ -35,12 +35,9 @@ from math_ai_agents.methods.logs.ranges import (
     check_rewards,
     implied_limits,
 )
-from math_ai_agents.methods.logs.simulator import Comparison, Match, compare, match
 from math_ai_agents.methods.logs.value_bounds import Bounds, PlausibleWorlds
-from math_ai_agents.methods.reachability import spread
 from math_ai_agents.values import Bools, Floats, Ints, Label, places_in
 from math_ai_agents.worlds.logs import Log
-from math_ai_agents.worlds.world import World
 
 
 @dataclass(frozen=True, eq=False)
@@ -303,55 +300,3 @@ def audit_log(
     names = [log.states[state] for state in plain.tolist()]
     known = declared, limits, rewards, unconfounded or log.played
     return AuditedLog(plain, names, counts, discount, confidence, *known)
-
-
-@dataclass(frozen=True, eq=False)
-class AuditedSimulator:
-    """A simulator's pairs and its best policy, judged by a log."""
-
-    matched: Match
-    comparison: Comparison
-    proved_wrong: Bools  # [pair]
-    promised: float  # what the simulator says that its policy is worth, from the logged starts
-    estimate: float  # of that policy's true value; NaN if the log lacks one of its actions
-    bounds: Bounds | None  # on the policy's true values
-    safe: bool | None  # None if the log cannot tell
-
-
-def audit_simulator(audited: AuditedLog, model: World) -> AuditedSimulator:
-    """Its policy is safe if it is proved best wherever it goes, and unsafe if proved worse."""
-    seen, limits = audited.counts.seen, audited.limits
-    matched = match(seen, audited.plain_names, model)
-    least, most = audited.log.reward_range
-    rewards = audited.rewards or (min(least, model.reward.min()), max(most, model.reward.max()))
-    try:
-        solution = solved(model, audited.discount)
-    except InputError as error:
-        raise InputError(f"model: {error}") from None
-    pairs, start = matched.logged_pairs(solution.pairs), seen.start * (matched.state >= 0)
-    promised = solution.start_value
-    if start.any():
-        promised = float(start @ solution.values[matched.state] / start.sum())
-    origin = seen.outcome_state
-    followed = (pairs[origin] == seen.outcome_pair) & ~seen.terminated & (audited.discount > 0)
-    reached = spread(seen.start > 0, origin[followed], seen.next_state[followed])
-    bounds = safe = None
-    estimate = np.nan
-    if audited.passed and (pairs[reached & ~seen.terminal] >= 0).all():
-        estimate = float(seen.start @ audited.planner.scored(pairs, audited.counts.sample)[0])
-    if limits and audited.bounds:
-        bounds = audited.plausible.bounds(audited.discount, limits, pairs)
-        estimate = float(np.clip(estimate, *bounds.start))
-    if bounds and audited.proven:
-        taken = pairs[reached & (pairs >= 0)]
-        unrivalled = (seen.action_counts == 1)[seen.pair_state[taken]]
-        if audited.loss[taken].any() or bounds.start[1] < audited.proven.start[0] - 1e-9:
-            safe = False
-        elif len(taken) == reached.sum() and audited.certified[taken].any():
-            safe = bool((audited.certified[taken] | unrivalled).all()) or None
-    comparison = compare(audited.plausible, matched, rewards)
-    # Shares and means speak of a pair only if its tries were a fair sample of it.
-    fair = audited.passed and audited.identified and audited.log.repeats is None
-    wrong = comparison.wrong_outcomes | comparison.wrong_reward & (audited.rewards is not None)
-    proved = comparison.impossible | wrong & fair
-    return AuditedSimulator(matched, comparison, proved, promised, estimate, bounds, safe)

@@ -31,8 +31,8 @@ def capped(
 ) -> tuple[Floats, Bools, Floats]:
     """Each attempt's score, whether it finished, and its cost, had it been stopped at `cap`."""
     finished = steps <= cap
-    share_run = np.divide(cap, steps, out=np.ones(len(steps)), where=~finished)
-    return np.where(finished, scores, 0), finished, costs * share_run
+    with np.errstate(divide="ignore", invalid="ignore"):  # an attempt of no steps runs in full
+        return scores * finished, finished, costs * np.fmin(cap / steps, 1)
 
 
 def cap_curve(

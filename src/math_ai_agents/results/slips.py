@@ -47,7 +47,7 @@ def _codes(table: Table, fields: Mapping[str, Field]) -> dict[str, Ints]:
     """For each of these columns, a number for each row that is equal where the cells are."""
     known: dict[str, dict[int, int]] = {heading: {} for heading in fields}
     pieces: dict[str, list[Ints]] = {heading: [] for heading in fields}
-    for batch in table.batches(fields):
+    for batch in table.batches(fields) if fields else ():
         for heading, seen in known.items():
             cells = batch[heading].coded
             numbers = [seen.setdefault(hash(str(value)), len(seen)) for value in cells.values]
@@ -55,23 +55,16 @@ def _codes(table: Table, fields: Mapping[str, Field]) -> dict[str, Ints]:
     return {heading: np.concatenate(each) for heading, each in pieces.items()}
 
 
-def _cure(table: Table, heading: str) -> str:
-    """What to do if a column that was not read tells apart the rows of one task."""
+def _cure(table: Table, heading: str) -> tuple[str, bool]:
+    """What to do if a column tells apart the rows of a task, and whether its heading warns of it."""
     schema, word = table.schema, spelling(heading)
-    if _names_tasks(table, heading):
-        return f"If it names the task, give {schema.option('task', heading)}."
+    if "task" in schema.candidates([heading]) and word.endswith("id") and word not in _ROW_IDS:
+        return f"If it names the task, give {schema.option('task', heading)}.", True
     if _MEASURE.fullmatch(word):
-        return "Otherwise keep the rows of one."
+        return "Otherwise keep the rows of one.", True
     free = "model" if "agent" in table and "model" not in table else "agent"
-    return f"To score them apart, give {schema.option(free, heading)}."
-
-
-def _names_tasks(table: Table, heading: str) -> bool:
-    word = spelling(heading)
-    return (
-        "task" in table.schema.candidates([heading])
-        and word.endswith("id")
-        and word not in _ROW_IDS
+    return f"To score them apart, give {schema.option(free, heading)}.", bool(
+        _VARIANT.fullmatch(word)
     )
 
 
@@ -88,9 +81,8 @@ def _by_design(agent: Ints, task: Ints, codes: Ints) -> bool:
     (kinds, even), agent_of = _distinct(task, codes), np.zeros(task.max() + 1, np.int64)
     agent_of[task] = agent
     crossed = even & (kinds > 1) & (kinds == _distinct(agent, codes)[0][agent_of])
-    return bool(
-        (np.bincount(agent_of, crossed) >= np.maximum(0.9 * np.bincount(agent_of), 3)).any()
-    )
+    enough = np.maximum(0.9 * np.bincount(agent_of), 3)
+    return bool((np.bincount(agent_of, crossed) >= enough).any())
 
 
 def _refuse_row_ids(table: Table, agent: Ints) -> None:
@@ -99,7 +91,7 @@ def _refuse_row_ids(table: Table, agent: Ints) -> None:
     if spelling(named) not in _ROW_IDS or "task" in schema.chosen:
         return
     rivals = {h: field for h, field in table.unread.items() if "task" in schema.candidates([h])}
-    for heading, codes in _codes(table, rivals).items() if rivals else ():
+    for heading, codes in _codes(table, rivals).items():
         if codes.any() and _distinct(agent, codes)[0].sum() <= len(codes) // 2:
             choices = (schema.option("task", each) for each in (heading, named))
             raise InputError(
@@ -111,27 +103,19 @@ def _refuse_row_ids(table: Table, agent: Ints) -> None:
 
 def _refuse_variants(table: Table, agent: Ints, task: Ints) -> None:
     """A column shows variants by its heading, or by how its few values are spread over tasks."""
-    unread, top = table.unread, next(table.batches(table.unread, _PEEK))
-    named = {
-        h
-        for h in unread
-        if _names_tasks(table, h)
-        or any(each.fullmatch(spelling(h)) for each in (_MEASURE, _VARIANT))
-    }
-    few = {h for h in unread if len(np.unique(top[h].coded.codes[:_PEEK])) <= _MOST_VARIANTS}
-    suspects = named | {heading for heading in few if not _COUNTER.fullmatch(spelling(heading))}
-    fields = {heading: field for heading, field in unread.items() if heading in suspects}
-    for heading, codes in _codes(table, fields).items() if fields else ():
-        if (
-            _distinct(task, codes)[0].max() > 1
-            if heading in named
-            else _by_design(agent, task, codes)
-        ):
+    top, suspects = next(table.batches(table.unread, _PEEK)), {}
+    for heading, field in table.unread.items():
+        few = len(np.unique(top[heading].coded.codes[:_PEEK])) <= _MOST_VARIANTS
+        if _cure(table, heading)[1] or (few and not _COUNTER.fullmatch(spelling(heading))):
+            suspects[heading] = field
+    for heading, codes in _codes(table, suspects).items():
+        cure, warned = _cure(table, heading)
+        if _distinct(task, codes)[0].max() > 1 and (warned or _by_design(agent, task, codes)):
             trial = table.heading("trial") if "trial" in table else heading
             raise InputError(
                 f"{table.source.name}: the rows of one task differ in {shown(heading)}, so they "
                 "may not be trials of one agent. If they are, give "
-                f"{table.schema.option('trial', trial)}. {_cure(table, heading)}"
+                f"{table.schema.option('trial', trial)}. {cure}"
             )
 
 

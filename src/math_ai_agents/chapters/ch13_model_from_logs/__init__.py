@@ -75,18 +75,19 @@ def _optimism(truth: Truth | None) -> Any:
         return NO_TRUTH
     if truth.plans is None:
         return Unknown("At discount 1 some plan never ends, and has no finite value.")
-    promised, earned = truth.plans.promised, truth.plans.earned
-    gap = mean_band(promised - earned).summary()
-    keys = {
-        "estimate": ("gap", float),
-        "lower": ("gap_lower", AtLeast),
-        "upper": ("gap_upper", AtMost),
-    }
-    return [
-        {"steps": size, "promised": promised[:, i].mean(), "earned": earned[:, i].mean()}
-        | {key: kind(gap[end][i]) for end, (key, kind) in keys.items() if end in gap}
-        for i, size in enumerate(truth.sizes)
-    ]
+    rows = []
+    for size, promised, earned in zip(truth.sizes, *(each.T for each in truth.plans), strict=True):
+        gap = mean_band(promised - earned)
+        row = {
+            "steps": size,
+            "promised": promised.mean(),
+            "earned": earned.mean(),
+            "gap": gap.centre,
+        }
+        if gap.limits:
+            row |= {"gap_lower": AtLeast(gap.limits[0]), "gap_upper": AtMost(gap.limits[1])}
+        rows.append(row)
+    return rows
 
 
 def evaluate(inputs: ModelInputs) -> Findings:

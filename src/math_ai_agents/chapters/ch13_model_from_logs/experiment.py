@@ -1,6 +1,7 @@
 """What the size of a log buys: narrower bounds and, scored in a known world, less optimism."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -83,8 +84,7 @@ def bounds_by_size(audited: AuditedLog, sizes: Ints) -> Floats:
     return np.array(found)
 
 
-@dataclass(frozen=True)
-class Plans:
+class Plans(NamedTuple):
     """[run, size] -> what the estimated model promised for its best policy, and what it earns."""
 
     promised: Floats

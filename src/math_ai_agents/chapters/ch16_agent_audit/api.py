@@ -11,10 +11,9 @@ from math_ai_agents.chapters.ch16_agent_audit.summary import summary
 from math_ai_agents.chapters.common.log_input import LogInput
 from math_ai_agents.experiments.audit import (
     AuditedLog,
-    AuditedSimulator,
     audit_log,
-    audit_simulator,
 )
+from math_ai_agents.methods.logs.simulator import Comparison, compare
 from math_ai_agents.reports.inputs import (
     ColumnsInput,
     Discount,
@@ -71,13 +70,17 @@ class AuditInputs(Inputs):
     )
 
 
-def examined(inputs: AuditInputs) -> tuple[AuditedLog, AuditedSimulator | None]:
+def examined(inputs: AuditInputs) -> tuple[AuditedLog, Comparison | None]:
     """The audit's arrays, from checked inputs."""
     ranges = inputs.reward_range, inputs.return_range
     audited = audit_log(
         inputs.log, inputs.discount, inputs.confidence, *ranges, inputs.memory, inputs.unconfounded
     )
-    return audited, None if inputs.model is None else audit_simulator(audited, inputs.model)
+    if (model := inputs.model) is None:
+        return audited, None
+    least, most = audited.log.reward_range
+    rewards = audited.rewards or (min(least, model.reward.min()), max(most, model.reward.max()))
+    return audited, compare(audited.plausible, audited.plain_names, model, rewards)
 
 
 def audit(
@@ -97,6 +100,5 @@ def audit(
     `log` is anything that `load_log` takes. Bounds need `reward_range` or `return_range`, and
     claims about actions also need the log's `action_probability`, or `unconfounded=True`. `model`
     is a simulator to hold against the log. Bad input raises InputError.
-
     """
     return summary(*examined(AuditInputs.of(locals())))

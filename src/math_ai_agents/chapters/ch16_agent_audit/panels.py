@@ -6,7 +6,8 @@ import numpy as np
 
 from math_ai_agents.chapters.ch16_agent_audit.result import Audit, Discrepancy, Doubt, Value
 from math_ai_agents.chapters.ch16_agent_audit.wording import confidence
-from math_ai_agents.experiments.audit import AuditedLog, AuditedSimulator
+from math_ai_agents.experiments.audit import AuditedLog
+from math_ai_agents.methods.logs.simulator import Comparison
 from math_ai_agents.panels import MAX_POINTS, Plot, Series, largest
 
 VALUE = "value (reward units)"
@@ -106,12 +107,11 @@ def discrepancy_panel(found: Audit) -> Plot | None:
     return Plot("Where the checks fail", "state: action", "share of cases (%)", bars, x_names=names)
 
 
-def simulator_panel(audited: AuditedLog, simulator: AuditedSimulator) -> Plot:
-    compared = simulator.comparison
+def simulator_panel(audited: AuditedLog, compared: Comparison) -> Plot:
     pair = audited.counts.seen.outcome_pair[compared.outcome]
     series = [Series("agreement", [0, 1], [0, 1], "reference", colour=6)]
     for label, colour, among in (
-        ("agrees", 0, ~compared.wrong_outcomes & (simulator.matched.pair >= 0)),
+        ("agrees", 0, ~compared.wrong_outcomes & (compared.pair >= 0)),
         ("disagrees", 1, compared.wrong_outcomes),
     ):
         events = largest(

@@ -8,11 +8,15 @@ import numpy as np
 
 from math_ai_agents.chapters.ch16_agent_audit import result
 from math_ai_agents.chapters.ch16_agent_audit.discrepancies import discrepancies, outcome_text
-from math_ai_agents.experiments.audit import AuditedLog, AuditedSimulator
+from math_ai_agents.errors import InputError
+from math_ai_agents.experiments.audit import AuditedLog
+from math_ai_agents.experiments.held_out import solved
 from math_ai_agents.interval import AtLeast, AtMost, Interval
 from math_ai_agents.methods.logs.checks import Check
 from math_ai_agents.methods.logs.decisions import best_pairs, possible_loss
 from math_ai_agents.methods.logs.ranges import Range
+from math_ai_agents.methods.logs.simulator import Comparison
+from math_ai_agents.methods.reachability import first_pairs, spread
 from math_ai_agents.reports.findings import Gaps, quantities_of
 from math_ai_agents.values import Floats, Ints
 
@@ -121,16 +125,19 @@ def _doubts(audited: AuditedLog, shares: Floats) -> Iterator[result.Doubt]:
             yield result.Doubt(seen.states[place - seen.n_pairs], None, 0, shares.item(place))
 
 
-def _refuted(audited: AuditedLog, simulator: AuditedSimulator) -> Iterator[result.RefutedRow]:
+def _refuted(audited: AuditedLog, compared: Comparison) -> Iterator[result.RefutedRow]:
     """The most visited first, each with its largest disagreement."""
-    counts, compared, matched = audited.counts, simulator.comparison, simulator.matched
-    wrong = np.flatnonzero(compared.wrong_outcomes | compared.wrong_reward)
-    pairs = _descending(wrong, counts.visits)
-    rewards = counts.seen.expected_reward, matched.model.expected_reward[matched.pair]
+    counts, model = audited.counts, compared.model
+    # Shares and means speak of a pair only if its tries were a fair sample of it.
+    fair = audited.passed and audited.identified and audited.log.repeats is None
+    wrong = compared.wrong_outcomes | compared.wrong_reward & (audited.rewards is not None)
+    pairs = _descending(
+        np.flatnonzero(compared.wrong_outcomes | compared.wrong_reward), counts.visits
+    )
+    rewards = counts.seen.expected_reward, model.expected_reward[compared.pair]
+    rows = counts.named(pairs, counts.visits, compared.impossible | wrong & fair, *rewards)
     gap = np.abs(compared.logged - compared.simulated) + (compared.simulated == 0)
-    for pair, (state, action, visits, proved, logged, simulated) in zip(
-        pairs, counts.named(pairs, counts.visits, simulator.proved_wrong, *rewards), strict=True
-    ):
+    for pair, (state, action, visits, proved, logged, simulated) in zip(pairs, rows, strict=True):
         about = "mean reward"
         if compared.wrong_outcomes[pair]:
             first, last = compared.first_event[pair : pair + 2]
@@ -141,18 +148,41 @@ def _refuted(audited: AuditedLog, simulator: AuditedSimulator) -> Iterator[resul
         yield result.RefutedRow(state, action, visits, about, logged, simulated, proved)
 
 
-def _simulator(audited: AuditedLog, simulator: AuditedSimulator) -> result.Simulator:
-    ends = simulator.bounds.start if simulator.bounds else None
-    loss, known = None, int((simulator.matched.pair >= 0).sum())
+def _simulator(audited: AuditedLog, compared: Comparison) -> result.Simulator:
+    """Its policy is safe if it is proved best wherever it goes, and unsafe if proved worse."""
+    seen, known = audited.counts.seen, compared.pair >= 0
+    try:
+        solution = solved(compared.model, audited.discount)
+    except InputError as error:
+        raise InputError(f"model: {error}") from None
+    promised, start = solution.start_value, seen.start * (compared.state >= 0)
+    if start.any():  # from the logged starts
+        promised = float(start @ solution.values[compared.state] / start.sum())
+    chosen = known & (compared.pair == solution.pairs[compared.state[seen.pair_state]])
+    pairs, origin = first_pairs(seen, chosen), seen.outcome_state
+    followed = chosen[seen.outcome_pair] & ~seen.terminated & (audited.discount > 0)
+    reached = spread(seen.start > 0, origin[followed], seen.next_state[followed])
+    estimate, ends, loss, safe = math.nan, None, None, None
+    if audited.passed and (pairs[reached & ~seen.terminal] >= 0).all():
+        estimate = float(seen.start @ audited.planner.scored(pairs, audited.counts.sample)[0])
+    if audited.limits and audited.bounds:
+        ends = audited.plausible.bounds(audited.discount, audited.limits, pairs).start
+        estimate = float(np.clip(estimate, *ends))
     if ends and audited.proven:
-        (low, high), gap = audited.proven.start, audited.start_estimate - simulator.estimate
-        loss = Interval(*np.maximum([gap, low - ends[1], high - ends[0]], 0))
-    value = result.Value(simulator.estimate, *_bounds(audited, ends))
-    missing = audited.counts.seen.n_pairs - known
-    return result.Simulator(known, missing, simulator.promised, value, loss, simulator.safe)
+        (low, high), taken = audited.proven.start, pairs[reached & (pairs >= 0)]
+        loss = Interval(
+            *np.maximum([audited.start_estimate - estimate, low - ends[1], high - ends[0]], 0)
+        )
+        unrivalled = (seen.action_counts == 1)[seen.pair_state[taken]]
+        if audited.loss[taken].any() or ends[1] < low - 1e-9:
+            safe = False
+        elif len(taken) == reached.sum() and audited.certified[taken].any():
+            safe = bool((audited.certified[taken] | unrivalled).all()) or None
+    value = result.Value(estimate, *_bounds(audited, ends))
+    return result.Simulator(int(known.sum()), int((~known).sum()), promised, value, loss, safe)
 
 
-def summary(audited: AuditedLog, simulator: AuditedSimulator | None = None) -> result.Audit:
+def summary(audited: AuditedLog, compared: Comparison | None = None) -> result.Audit:
     """Everything that the audit found."""
     log, earned, shares = audited.log.whole or audited.log, audited.earned, audited.width_shares
     best = audited.bounds.start if audited.bounds else None
@@ -174,8 +204,8 @@ def summary(audited: AuditedLog, simulator: AuditedSimulator | None = None) -> r
         losses=tuple(_losses(audited)),
         sample_next=None if shares is None else tuple(_doubts(audited, shares)),
         unexplored_states=tuple(audited.counts.unexplored_states),
-        model=_simulator(audited, simulator) if simulator else None,
-        refuted_rows=tuple(_refuted(audited, simulator)) if simulator else (),
+        model=_simulator(audited, compared) if compared else None,
+        refuted_rows=tuple(_refuted(audited, compared)) if compared else (),
         undeclared=_undeclared(audited),
         notes=log.notes,
     )

@@ -127,19 +127,19 @@ def all_rules(records: Sequence[Record], most_tries: Sequence[int] | None) -> Ru
     cost, highest = np.array([weights @ each for each in costs]), records[0].heights.max()
     blocks: list[Any] = [(np.arange(len(records)), np.nan, 1, np.nan, score, cost)]
     for agent, record in enumerate(records):
-        blocks.append((agent, record.curve[0], 1, np.nan, *record.curve[1:3]))
-    for agent, (record, most) in enumerate(zip(records, most_tries or (), strict=False)):
+        caps, under_caps, spent, _ = record.curve
+        blocks.append((agent, caps, 1, np.nan, under_caps, spent))
+    for agent, most in enumerate(most_tries or ()):
         backups = np.flatnonzero((cost > cost[agent]) | (score > score[agent]))
-        then, after = np.append(np.nan, backups), (heights[backups], costs[backups])
-        for cap in record.retry_caps():
-            for tries, tried in enumerate(islice(record.tried(cap), most), 1):
-                # The weighted sums of `hand_over`, for all the backups at once.
-                gained, paid = (each @ (weights * tried.failure) for each in after)
-                scores = np.append(weights @ tried.score, weights @ tried.won + gained)
-                found = np.array(
-                    [then, scores.clip(max=highest), weights @ tried.cost + np.append(0, paid)]
-                )
-                blocks.append((agent, cap or np.nan, tries, *found[:, int(tries == 1) :]))
+        their_heights, their_costs = heights[backups], costs[backups]
+        for cap in records[agent].retry_caps():
+            for tries, tried in enumerate(islice(records[agent].tried(cap), most), 1):
+                rule, paid = (agent, cap or np.nan, tries), weights @ tried.cost
+                if tries > 1:
+                    blocks.append((*rule, [np.nan], min(weights @ tried.score, highest), paid))
+                handed = weights * tried.failure  # this is `hand_over`, for all backups at once
+                total = np.minimum(weights @ tried.won + their_heights @ handed, highest)
+                blocks.append((*rule, backups, total, paid + their_costs @ handed))
     rules = Rules._make(np.hstack([np.broadcast_arrays(*block) for block in blocks]))
     return rules._replace(score=records[0].lowest + rules.score)
 

@@ -78,9 +78,10 @@ def _first_excess(
         room += ROUNDING * abs(reward[step]) - sign * reward[step]
         if room < (0 if terminated[step] else discount * low):
             return first, step + 1
-        room *= growth
-        if last[step] or not room < high:
+        if last[step] or not room * growth < high:
             room, first = high, step + 1
+        else:
+            room *= growth
     return 0, 0
 
 

@@ -38,26 +38,7 @@ def _refuse_respelt(what: str, logged: Sequence[Label], known: Sequence[Label]) 
             )
 
 
-@dataclass(frozen=True, eq=False)
-class Match:
-    """The log's states and pairs in the simulator's numbering, or −1 where it lacks them."""
-
-    seen: World
-    model: World
-    state: Ints
-    pair: Ints
-
-    def logged_pairs(self, pairs: Ints) -> Ints:
-        """The simulator's policy, [its state] -> its pair, as [log's state] -> the log's pair."""
-        wanted = pairs[self.state[self.seen.pair_state]]
-        taken = np.flatnonzero((self.pair >= 0) & (self.pair == wanted))
-        pairs = np.full(self.seen.n_states, -1)
-        pairs[self.seen.pair_state[taken]] = taken
-        return pairs
-
-
-def match(seen: World, plain_names: Sequence[Label], model: World) -> Match:
-    """`plain_names` names each of the log's states without its memory."""
+def _match(seen: World, plain_names: Sequence[Label], model: World) -> tuple[Ints, Ints]:
     _refuse_respelt(
         "state", plain_names, [model.states[s] for s in np.flatnonzero(~model.terminal).tolist()]
     )
@@ -72,13 +53,16 @@ def match(seen: World, plain_names: Sequence[Label], model: World) -> Match:
             f"{listed(seen.actions, 4)}; the model has {listed(model.states, 4)} and "
             f"{listed(model.actions, 4)}."
         )
-    return Match(seen, model, state, pair)
+    return state, pair
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """An *event* is a logged outcome, or several that the simulator cannot tell apart."""
 
+    model: World
+    state: Ints  # [the log's state] -> the simulator's, or −1 if it lacks that
+    pair: Ints  # likewise
     first_event: Ints  # pair i has the events `first_event[i] : first_event[i + 1]`
     outcome: Ints  # [event] -> one of its outcomes
     any_ending: Bools  # [event] -> whether it stands for all endings, whatever their names
@@ -96,21 +80,21 @@ def _can_earn(world: World, paying: Bools, assumed: Bools) -> Bools:
     return spread(sources, world.next_state[going_on], origin[going_on])
 
 
-def _events(counts: Counts, matched: Match) -> tuple[Ints, Ints]:
+def _events(counts: Counts, model: World, state: Ints) -> tuple[Ints, Ints]:
     """A code for each outcome of the log, and for each of the simulator. Equal codes are one event.
 
     A state from which nothing more can be earned is an ending. An ending's name changes no value,
     so where the two do not use the same names, all endings have the code 0.
     """
-    seen, model = counts.seen, matched.model
+    seen = counts.seen
     live = _can_earn(model, model.reward != 0, np.zeros(model.n_states, bool))
     ends, origin = model.terminated | ~live[model.next_state], model.outcome_state
     # For each of the log's states: what the simulator says of it, and what the log does.
-    known, absorbing = matched.state >= 0, (~live & ~model.terminal)[matched.state]
+    known, absorbing = state >= 0, (~live & ~model.terminal)[state]
     paying = (counts.least_reward != 0) | (counts.most_reward != 0)
-    idle = ~_can_earn(seen, paying, counts.unexplored & (~known | live[matched.state]))
-    over = known & absorbing | idle & ~(known & live[matched.state])
-    arrival, ended = matched.state[seen.next_state], seen.terminated | over[seen.next_state]
+    idle = ~_can_earn(seen, paying, counts.unexplored & (~known | live[state]))
+    over = known & absorbing | idle & ~(known & live[state])
+    arrival, ended = state[seen.next_state], seen.terminated | over[seen.next_state]
     named = ended & ~over[seen.outcome_state]
     offered = ends & live[origin]
     if not np.isin(arrival[named], model.next_state[offered]).all():
@@ -121,19 +105,22 @@ def _events(counts: Counts, matched: Match) -> tuple[Ints, Ints]:
     )
 
 
-def compare(plausible: PlausibleWorlds, matched: Match, rewards: Range) -> Comparison:
+def compare(
+    plausible: PlausibleWorlds, names: Sequence[Label], model: World, rewards: Range
+) -> Comparison:
     """Which of the simulator's pairs lie outside the log's confidence sets.
 
     A simulator often lists a mean in place of a random reward, so only a pair's mean reward is
-    compared. That part alone needs the range.
+    compared. That part alone needs the range. `names` has each state's name without its memory.
     """
-    counts, seen, model = plausible.counts, matched.seen, matched.model
-    code, model_code = _events(counts, matched)
+    counts, seen = plausible.counts, plausible.counts.seen
+    state, own_pair = _match(seen, names, model)
+    code, model_code = _events(counts, model, state)
     keys, outcome, event = np.unique(packed(seen.outcome_pair, code), True, True)
     pair = seen.outcome_pair[outcome]
     offered, which = np.unique(packed(model.outcome_pair, model_code), False, True)
     chance = np.append(np.bincount(which, model.probability), 0.0)
-    simulated = chance[places_in(offered, packed(matched.pair[pair], unpacked(keys)[1]))]
+    simulated = chance[places_in(offered, packed(own_pair[pair], unpacked(keys)[1]))]
 
     first = np.searchsorted(pair, np.arange(seen.n_pairs + 1))
     repeats = np.bincount(event, counts.count - 1)
@@ -142,9 +129,12 @@ def compare(plausible: PlausibleWorlds, matched: Match, rewards: Range) -> Compa
     impossible = np.logical_or.reduceat(simulated == 0, first[:-1])
 
     lowest, highest = plausible.mean_rewards(rewards)
-    promised, slack = model.expected_reward[matched.pair], ROUNDING * max(map(abs, rewards))
-    known = matched.pair >= 0
+    promised, slack = model.expected_reward[own_pair], ROUNDING * max(map(abs, rewards))
+    known = own_pair >= 0
     return Comparison(
+        model,
+        state,
+        own_pair,
         first,
         outcome,
         code[outcome] == 0,
