@@ -59,14 +59,24 @@ def leaderboards() -> Iterator[Row]:
         )
 
 
-def a_million() -> Iterator[Row]:
+SHAPES = {  # agents, tasks and trials; and what each task's name starts with
+    "10 agents, 25,000 tasks × 4": (10, 25_000, 4, ""),
+    "100 agents, 2,500 tasks × 4": (100, 2_500, 4, ""),
+    "4 agents, 2,500 tasks × 100": (4, 2_500, 100, ""),
+    "2 agents, 500,000 long names": (2, 500_000, 1, "organisation__repository-main/"),
+}
+
+
+def a_million(shape: str) -> Iterator[Row]:
     def standard_errors(path: Path) -> pd.DataFrame:
         means = pd.read_csv(path).groupby(["agent", "task"])["score"].mean()
         return means.groupby("agent").agg(["mean", "sem"])
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "attempts.csv")
-        attempts(10, 25_000, 4, 1, 0).to_csv(path, index=False)
+        agents, tasks, trials, prefix = SHAPES[shape]
+        frame = attempts(agents, tasks, trials, 1, 0)
+        frame.assign(task=prefix + frame.task).to_csv(path, index=False)
         theirs = best_of(partial(standard_errors, path))
         for name, work in {
             "score": partial(score, path),
@@ -74,7 +84,7 @@ def a_million() -> Iterator[Row]:
             "budget": partial(budget, path, failure_visible=True),
         }.items():
             yield Row(
-                f"`{name}`: a CSV file of a million attempts",
+                f"`{name}`: a CSV file of {shape}",
                 "pandas",
                 best_of(work).seconds,
                 theirs.seconds,
@@ -84,5 +94,6 @@ def a_million() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    yield from a_million()
+    for shape in SHAPES:
+        yield from a_million(shape)
     yield from leaderboards()

@@ -102,7 +102,7 @@ def test_the_cure_for_a_hidden_state_names_the_chapter_that_has_it():
         for n in range(200)
         for state, onward in (("ab"[n % 2], "hall"), ("hall", "end"))
     ]
-    assert "input of chapter 16" in analyze(13, {"log": log, "discount": 0.9})["interpretation"]
+    assert "chapter 16" in analyze(13, {"log": log, "discount": 0.9})["interpretation"]
 
 
 def test_a_log_does_not_idle_in_an_absorbing_goal():

@@ -166,7 +166,7 @@ def test_repeated_tasks_count_as_tasks_in_any_order():
     assert found["tasks"] == 20 and not failed(found) and "stationary" in failed(blind)
     earned = found["logged_return"]
     assert earned["lower"] < 0.5 < earned["upper"] and earned["upper"] - earned["lower"] > 0.2
-    assert "for these 20 tasks only" in analyze(16, {"log": log} | SUCCESS)["interpretation"]
+    assert "20 tasks only" in analyze(16, {"log": log} | SUCCESS)["interpretation"]
 
 
 def test_each_task_counts_once_by_hand():

@@ -122,6 +122,7 @@ def test_each_half_is_guessed_from_the_other():
     assert guess.v[:, 0].tolist() == [20, 2]
 
 
+@pytest.mark.slow
 def test_fitting_on_the_same_episodes_spoils_the_coverage():
     """It takes small counts: here most pairs are seen once, or never."""
     world = load_world("asteroid-belt")

@@ -56,7 +56,7 @@ def _codes(table: Table, fields: Mapping[str, Field]) -> dict[str, Ints]:
 
 
 def _cure(table: Table, heading: str) -> tuple[str, bool]:
-    """What to do if a column tells apart the rows of a task, and whether its heading warns of it."""
+    """What to do if a column tells apart the rows of a task, and if its heading warns of that."""
     schema, word = table.schema, spelling(heading)
     if "task" in schema.candidates([heading]) and word.endswith("id") and word not in _ROW_IDS:
         return f"If it names the task, give {schema.option('task', heading)}.", True

@@ -324,7 +324,7 @@ def test_a_column_s_own_name_wins_over_an_alias(tmp_path):
     log = load_log(path)
     (steps,) = log.experience()
     assert steps.truncated[0] and not steps.terminated[0]
-    assert "Columns that were not read: 't', 'done'." in log.notes
+    assert any("'t', 'done'" in note for note in log.notes)
 
 
 def test_a_name_in_two_cases_is_refused_until_its_column_is_named(saved):

@@ -69,7 +69,7 @@ def check_rewards(log: Log, declared: Range) -> None:
 
 @compiled
 def _first_excess(
-    reward: Floats, terminated: Bools, last: Bools, discount: float, sign: float, ends: Range
+    reward: Floats, terminated: Bools, truncated: Bools, discount: float, sign: float, ends: Range
 ) -> tuple[int, int]:
     """The first stretch of steps whose return, times `sign`, is sure to pass the higher end."""
     (low, high), growth = ends, 1 / discount
@@ -78,10 +78,9 @@ def _first_excess(
         room += ROUNDING * abs(reward[step]) - sign * reward[step]
         if room < (0 if terminated[step] else discount * low):
             return first, step + 1
-        if last[step] or not room * growth < high:
+        room *= growth
+        if terminated[step] or truncated[step] or not room < high:
             room, first = high, step + 1
-        else:
-            room *= growth
     return 0, 0
 
 
@@ -89,7 +88,7 @@ def check_returns(log: Log, discount: float, declared: Range) -> None:
     """Refuse a return range that a stretch of some episode leaves, whatever would have followed."""
     (low, high), reward, ended = widened(declared), log.steps["reward"], log.steps["terminated"]
     for sign, ends in ((1.0, (low, high)), (-1.0, (-high, -low))):
-        first, stop = _first_excess(reward, ended, log.last, discount, sign, ends)
+        first, stop = _first_excess(reward, ended, log.steps["truncated"], discount, sign, ends)
         if first < stop:
             total = reward[first:stop] @ discount ** np.arange(stop - first)
             places = dict.fromkeys(map(log.place_of, (first, stop - 1)))
