@@ -43,16 +43,18 @@ def refuse_hand_slips(table: Table, columns: Mapping[str, Labels]) -> None:
             )
 
 
-def _codes(table: Table, fields: Mapping[str, Field]) -> dict[str, Ints]:
-    """For each of these columns, a number for each row that is equal where the cells are."""
+def _codes(table: Table, fields: Mapping[str, Field], rows: int = 0) -> dict[str, Ints]:
+    """For each of these columns, numbers that are equal where its cells are; of `rows`, or all."""
     known: dict[str, dict[int, int]] = {heading: {} for heading in fields}
     pieces: dict[str, list[Ints]] = {heading: [] for heading in fields}
-    for batch in table.batches(fields) if fields else ():
+    for batch in table.batches(fields, rows) if fields else ():
         for heading, seen in known.items():
             cells = batch[heading].coded
             numbers = [seen.setdefault(hash(str(value)), len(seen)) for value in cells.values]
             pieces[heading].append(np.take(numbers, cells.codes))
-    return {heading: np.concatenate(each) for heading, each in pieces.items()}
+        if 0 < rows <= batch[heading].first_row + len(cells):
+            break
+    return {heading: np.concatenate(each)[: rows or None] for heading, each in pieces.items()}
 
 
 def _cure(table: Table, heading: str) -> tuple[str, bool]:
@@ -103,9 +105,9 @@ def _refuse_row_ids(table: Table, agent: Ints) -> None:
 
 def _refuse_variants(table: Table, agent: Ints, task: Ints) -> None:
     """A column shows variants by its heading, or by how its few values are spread over tasks."""
-    top, suspects = next(table.batches(table.unread, _PEEK)), {}
+    top, suspects = _codes(table, table.unread, _PEEK), {}
     for heading, field in table.unread.items():
-        few = len(np.unique(top[heading].coded.codes[:_PEEK])) <= _MOST_VARIANTS
+        few = len(np.unique(top[heading])) <= _MOST_VARIANTS
         if _cure(table, heading)[1] or (few and not _COUNTER.fullmatch(spelling(heading))):
             suspects[heading] = field
     for heading, codes in _codes(table, suspects).items():

@@ -16,6 +16,8 @@ from math_ai_agents.values import Ints
 
 MAX_DEPTH = 8  # of lists and objects within one cell
 
+_SCALARS = {str, int, float, bool, type(None)}
+
 
 @dataclass(frozen=True)
 class Coded:
@@ -61,6 +63,8 @@ def is_blank(cell: Any) -> bool:
 
 def plain(cell: Any, depth: int = MAX_DEPTH) -> Any:
     """A cell in Python's own types, with a tuple for any kind of list."""
+    if type(cell) in _SCALARS:
+        return cell
     if isinstance(cell, np.floating):
         return float(str(cell))  # 0.1 as it is printed, not 0.10000000149
     if isinstance(cell, np.ndarray | np.generic) and not cell.ndim:
@@ -75,7 +79,7 @@ def plain(cell: Any, depth: int = MAX_DEPTH) -> Any:
 def _coded_list(cells: Sequence[Any]) -> Coded:
     kinds = set(map(type, cells)) - {str, type(None)}
     keys = cells
-    if len(kinds) > 1 or not kinds <= {int, float, bool}:  # to a dict, True and 1 are one key
+    if len(kinds) > 1 or not kinds <= _SCALARS:  # to a dict, True and 1 are one key
         cells = list(map(plain, cells))
         keys = [cell if type(cell) is str else (repr(cell),) for cell in cells]
     distinct = dict(zip(keys, cells, strict=True))

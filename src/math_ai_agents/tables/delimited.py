@@ -141,7 +141,7 @@ class _File:
         positions = [each.position for each in fields]
         with open_text(self.path) as file:
             lines, line = self._below_header(file), self.header.number
-            while text := file.read(BLOCK_CHARACTERS):
+            while text := file.read(min(BLOCK_CHARACTERS, 32 * rows)):
                 text += next(lines, "")
                 if columns := self._split_if_regular(block := text.encode(), positions):
                     line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))

@@ -26,6 +26,7 @@ from math_ai_agents.threads import thread_count
 BLOCK_CHARACTERS = 1 << 23
 
 _SAMPLE = 16  # lines, from which a block's types are taken
+_AT_ONCE = 4096  # lines that are held as Python's objects
 _MAX_WIDTH = 100  # Arrow gives every row room for every key
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 _TYPES[list] = pa.list_(pa.int64())
@@ -129,15 +130,15 @@ def _as_table(block: bytes, n_lines: int, records: list[Any]) -> pa.Table | None
 
 
 def json_blocks(path: Path) -> Iterator[Block]:
-    """The same rows as `json_rows`, a few megabytes at a time."""
+    """The same rows as `json_rows`, some at a time."""
     if _is_list(path):
         pieces = groupby(_items(path), lambda numbered: numbered[0])
         yield from ([item for _, item in items] for _, items in pieces)
         return
 
-    def values(text: str) -> list[Any]:
+    def values(text: str) -> Iterator[Any]:
         lines = enumerate(io.StringIO(text), before + 1)
-        return [_parsed(line, path, number) for number, line in lines if not line.isspace()]
+        return (_parsed(line, path, number) for number, line in lines if not line.isspace())
 
     before = 0
     with open_text(path) as file:
@@ -149,6 +150,11 @@ def json_blocks(path: Path) -> Iterator[Block]:
             starts, table = np.append(0, breaks + 1), None
             if (data[starts] == ord("{")).all() and (data[breaks - 1] == ord("}")).all():
                 top = block[: breaks[_SAMPLE - 1] if len(breaks) >= _SAMPLE else None]
-                table = _as_table(block, len(starts), values(top.decode()))
-            yield values(text) if table is None else table
+                table = _as_table(block, len(starts), list(values(top.decode())))
+            if table is None:
+                rows = values(text)
+                while some := list(islice(rows, _AT_ONCE)):
+                    yield some
+            else:
+                yield table
             before += len(starts)

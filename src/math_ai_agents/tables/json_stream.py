@@ -9,7 +9,7 @@ from typing import Any, NoReturn, TextIO
 from math_ai_agents.errors import check_limit
 from math_ai_agents.files import JSON, MAX_TEXT_BYTES, json_fault
 
-READ_CHARACTERS = 1 << 23
+READ_CHARACTERS = 1 << 19  # Python's objects for much more would outgrow the cache
 
 _SPACE = re.compile(r"[ \t\n]*")
 _LONGEST_WORD = 32  # of numbers, escapes and `-Infinity`, which the end of a piece may cut

@@ -31,7 +31,7 @@ class Source:
 
     name: str
     headings: Sequence[Any]
-    # These fields' cells, in batches of about so many rows. Text comes in blocks of its own size.
+    # These fields' cells, in batches of roughly so many rows.
     read: Callable[[Sequence[Field], int], Iterable[Sequence[Cells]]]
     place: Place = counted_row  # may read the file again, so ask only for a message
     header_place: str = ""
