@@ -124,9 +124,12 @@ def test_bad_input_names_the_file_and_the_cause(name, text, message, save):
         load_results(save(name, text))
 
 
-def test_a_damaged_file_in_a_folder_is_not_passed_over(tmp_path, save):
+@pytest.mark.parametrize("damaged", [json.dumps(ROWS)[:-9], json.dumps([None, *ROWS])])
+def test_a_damaged_file_in_a_folder_is_not_passed_over(damaged, tmp_path, save):
     save("a.json", ROWS)
-    save("b.json", json.dumps(ROWS)[:-9])
+    save("ids.json", [1, 2])
+    assert len(load_results(tmp_path)) == len(ROWS)
+    save("b.json", damaged)
     with pytest.raises(InputError, match=r"b\.json"):
         load_results(tmp_path)
 
@@ -217,3 +220,8 @@ def test_what_merely_happened_in_a_trial_is_no_variant(trials):
         **{f"answer{kinds}": rng.integers(kinds, size=size) for kinds in (2, 3, 8)},
     }
     assert len(load_results(rows)) == size
+
+
+def test_only_a_whole_number_orders_trials():
+    rows = {"task": ["a"] * 2, "score": [1, 0], "run_id": ["09:00:59", "2"]}
+    assert load_results(rows).trial.tolist() == [0, 2]

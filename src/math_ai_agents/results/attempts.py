@@ -13,6 +13,7 @@ from math_ai_agents.values import Floats, Ints
 
 MAX_ATTEMPTS = 50_000_000
 MAX_AGENTS = 1_000
+_APART = "\0"  # between a run and a trial's name, which may hold any other character
 
 Call = tuple[int, str, bool]  # the row of an attempt, a tool's name, and whether it erred
 
@@ -78,12 +79,13 @@ def _by_path(results: Results, path: Labels) -> Results:
         return results
     agent, tasks, notes = results.agent, len(results.task.names), list(results.notes)
     pairs, codes = _pairs(agent, path)
-    owner = np.array([agent.names.index(name) for name, _ in pairs])
     if len(pairs) == len(agent.names):
         return results
+    owner = np.empty(len(pairs), np.int64)  # [pair] -> its agent
+    owner[codes] = agent.codes
     pair, task = np.divmod(np.unique(codes * tasks + results.task.codes), tasks)
     ran, paths = np.unique(owner[pair] * tasks + task, return_counts=True)
-    twice = [agent.names[code] for code in np.unique(ran[paths > 1] // tasks).tolist()]
+    twice = dict.fromkeys(agent.names[code] for code in np.unique(ran[paths > 1] // tasks).tolist())
     if twice:
         notes.append(
             f"Several paths name the agent {listed(twice)}, so each is called by its path. To "
@@ -149,9 +151,9 @@ def _check_cells(results: Results) -> None:
 
 
 def _trials(part: Attempts) -> Labels:
-    """Each named trial as `run:name`, so that those of different runs differ."""
+    """Each named trial after its run's id, so that those of different runs differ."""
     trial = part.labels("trial")
-    return Labels([name and f"{part.run}:{name}" for name in trial.names], trial.codes)
+    return Labels([name and f"{part.run}{_APART}{name}" for name in trial.names], trial.codes)
 
 
 def _check_repeats(results: Results, trial: Labels) -> None:
@@ -162,7 +164,7 @@ def _check_repeats(results: Results, trial: Labels) -> None:
         first, second = np.flatnonzero(key == repeated[0])[:2]
         elsewhere = results.source[first] != results.source[second]
         raise InputError(
-            f"{results.place(second)} repeats trial {shown(trial[second].rpartition(':')[2])} of "
+            f"{results.place(second)} repeats trial {shown(trial[second].rpartition(_APART)[2])} of "
             f"the agent {shown(results.agent[second])}"
             f"{f', which {results.source[first]} has too' if elsewhere else ''}. "
             "An attempt counts once: remove the copy, or number the trials apart."
@@ -192,7 +194,7 @@ def combine(parts: Sequence[Attempts], notes: Sequence[str] = ()) -> Results:
     if len(units) > 1 and optional.pop("cost", None) is not None:
         notes.append("Costs are left out, because the files give them in different units.")
     trial = _joined(list(map(_trials, parts)))
-    numbered = [name.rpartition(":")[2] for name in trial.names]
+    numbered = [name.rpartition(_APART)[2] for name in trial.names]
     results = Results(
         agent=_on_models(_joined([p.labels("agent", p.path) for p in parts]), labels("model")),
         task=labels("task"),

@@ -6,13 +6,27 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from math_ai_agents.errors import check_limit, shown
+from math_ai_agents.errors import InputError, check_limit, shown
 from math_ai_agents.progress import report_progress
 from math_ai_agents.tables.cells import Cells, cells_of
 from math_ai_agents.tables.schema import MAX_COLUMNS, Field, OtherKindError, Schema
 from math_ai_agents.tables.table import Place, Source, counted_row
 
 Block: TypeAlias = pa.Table | Sequence[Any]  # some rows, as columns or as records
+
+
+def _check_objects(
+    records: Sequence[Any], keys: list[Any], schema: Schema, name: str, place: Place, before: int
+) -> None:
+    """A stray among rows of the right kind is damage. Any other list holds something else."""
+    for row, record in enumerate(records, before):
+        if not isinstance(record, Mapping):
+            seen = {*keys}.union(*(each for each in records if isinstance(each, Mapping)))
+            damaged = schema.candidates(list(seen)).keys() >= set(schema.required)
+            raise (InputError if damaged else OtherKindError)(
+                f"{name}, {place(row)}: found {shown(record)}; expected an object with a field "
+                "for each column."
+            )
 
 
 def open_records(
@@ -36,13 +50,8 @@ def open_records(
         )
 
     for block in blocks():
-        is_table = isinstance(block, pa.Table)
-        for row, record in enumerate(() if is_table or {*map(type, block)} == {dict} else block):
-            if not isinstance(record, Mapping):
-                raise OtherKindError(
-                    f"{name}, {place(size + row)}: found {shown(record)}; expected an object with "
-                    "a field for each column."
-                )
+        if not isinstance(block, pa.Table) and {*map(type, block)} != {dict}:
+            _check_objects(block, keys, schema, name, place, size)
         found = block.column_names if isinstance(block, pa.Table) else chain.from_iterable(block)
         keys = list(dict.fromkeys(chain(keys, found)))
         check_limit(f"Columns in {name}", len(keys), MAX_COLUMNS)
