@@ -162,10 +162,11 @@ def _check_repeats(results: Results, trial: Labels) -> None:
     ordered = np.sort(key[np.array(list(map(bool, trial.names)))[trial.codes]])
     if len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
         first, second = np.flatnonzero(key == repeated[0])[:2]
+        name = trial[second].rpartition(_APART)[2]
         elsewhere = results.source[first] != results.source[second]
         raise InputError(
-            f"{results.place(second)} repeats trial {shown(trial[second].rpartition(_APART)[2])} of "
-            f"the agent {shown(results.agent[second])}"
+            f"{results.place(second)} repeats trial {shown(name)} of the agent "
+            f"{shown(results.agent[second])}"
             f"{f', which {results.source[first]} has too' if elsewhere else ''}. "
             "An attempt counts once: remove the copy, or number the trials apart."
         )

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from math_ai_agents.errors import check_limit
-from math_ai_agents.tables.cells import is_blank, plain, to_arrow, to_numpy
+from math_ai_agents.tables.cells import Coded, is_blank, plain, to_arrow, to_numpy
 from math_ai_agents.tables.table import Slice
 from math_ai_agents.values import MAX_NAMES, Ints, Label, as_label, is_integer_label, ordered_labels
 
@@ -25,6 +25,7 @@ _FIXED_FLOAT = re.compile(
 _LOOSE_WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]{0,14})[.,]0+")
 _FLOAT = re.compile(r"-?[0-9]{1,15}(\.[0-9]+|(\.[0-9]+)?e-[0-9]+)")
 _NEEDS_QUOTES = re.compile(r"""[,:()\[\]{}'"]|^(None|True|False)?$|^\s|\s$""")
+_UNMET = -2  # in place of the number of a cell that no batch has held yet
 
 
 def _part_name(part: Any, where: str) -> str:
@@ -88,19 +89,18 @@ class Names:
             return self._look_up(part, blank)
         # Python sees each distinct cell once, and not once in every batch.
         key = (part.column, cells.type)
-        met, numbers = self._met.get(key, (cells[:0], np.empty(0, np.int32)))
-        places = pc.index_in(cells, value_set=met)
-        if places.null_count:
-            chosen = np.flatnonzero(to_numpy(places.is_null()))
-            unmet = cells.take(to_arrow(chosen))
-            new = replace(part, cells=unmet, chosen=chosen)
-            first = new.coded.first_cells()
-            numbers = np.append(numbers, self._look_up(new, blank)[first])
-            self._met[key] = pa.concat_arrays([met, unmet.take(to_arrow(first))]), numbers
-            places = pc.replace_with_mask(
-                places, places.is_null(), to_arrow(new.coded.codes + np.int32(len(met)))
-            )
-        return numbers.take(to_numpy(places))
+        met, known = self._met.get(key, (cells[:0], np.empty(0, np.int32)))
+        encoded = cells.dictionary_encode(null_encoding="encode")
+        distinct, codes = encoded.dictionary, to_numpy(encoded.indices)
+        places = pc.index_in(met, value_set=distinct)  # the smaller set is the one to hash
+        numbers = np.full(len(distinct), _UNMET, np.int32)
+        numbers[to_numpy(places.drop_null())] = known[to_numpy(places.is_valid())]
+        if len(new := np.flatnonzero(numbers == _UNMET)):
+            unmet = distinct.take(to_arrow(new))
+            first = Coded(range(len(distinct)), codes).first_cells()
+            numbers[new] = self._look_up(replace(part, cells=unmet, chosen=first[new]), blank)
+            self._met[key] = pa.concat_arrays([met, unmet]), np.append(known, numbers[new])
+        return numbers.take(codes)
 
     def _look_up(self, part: Slice, blank: bool) -> Ints:
         known = self._numbers[part.column]

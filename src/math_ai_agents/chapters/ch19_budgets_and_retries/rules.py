@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from math import isnan
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from math_ai_agents.methods.replay import Tries, cap_curve, capped, hand_over, retries
 from math_ai_agents.results.by_task import ByTask
@@ -115,6 +116,14 @@ class Rules(NamedTuple):
         ]
 
 
+def _block(*fields: ArrayLike) -> Floats:
+    """[field, rule], for as many rules as there are scores. One number may stand for all."""
+    block = np.empty((len(fields), np.size(fields[-2])))
+    for row, values in zip(block, fields, strict=True):
+        row[:] = values
+    return block
+
+
 def all_rules(records: Sequence[Record], most_tries: Sequence[int] | None) -> Rules:
     """Each rule once, the simplest first: the agents as they ran, and then under each cap.
 
@@ -125,10 +134,10 @@ def all_rules(records: Sequence[Record], most_tries: Sequence[int] | None) -> Ru
     # The weights add up to 1 only to within rounding, and a score must not pass the highest.
     score = np.minimum([weights @ each for each in heights], heights.max(axis=1))
     cost, highest = np.array([weights @ each for each in costs]), records[0].heights.max()
-    blocks: list[Any] = [(np.arange(len(records)), np.nan, 1, np.nan, score, cost)]
+    blocks = [_block(np.arange(len(records)), np.nan, 1, np.nan, score, cost)]
     for agent, record in enumerate(records):
         caps, under_caps, spent, _ = record.curve
-        blocks.append((agent, caps, 1, np.nan, under_caps, spent))
+        blocks.append(_block(agent, caps, 1, np.nan, under_caps, spent))
     for agent, most in enumerate(most_tries or ()):
         backups = np.flatnonzero((cost > cost[agent]) | (score > score[agent]))
         their_heights, their_costs = heights[backups], costs[backups]
@@ -136,11 +145,11 @@ def all_rules(records: Sequence[Record], most_tries: Sequence[int] | None) -> Ru
             for tries, tried in enumerate(islice(records[agent].tried(cap), most), 1):
                 rule, paid = (agent, cap or np.nan, tries), weights @ tried.cost
                 if tries > 1:
-                    blocks.append((*rule, [np.nan], min(weights @ tried.score, highest), paid))
+                    blocks.append(_block(*rule, np.nan, min(weights @ tried.score, highest), paid))
                 handed = weights * tried.failure  # this is `hand_over`, for all backups at once
                 total = np.minimum(weights @ tried.won + their_heights @ handed, highest)
-                blocks.append((*rule, backups, total, paid + their_costs @ handed))
-    rules = Rules._make(np.hstack([np.broadcast_arrays(*block) for block in blocks]))
+                blocks.append(_block(*rule, backups, total, paid + their_costs @ handed))
+    rules = Rules._make(np.hstack(blocks))
     return rules._replace(score=records[0].lowest + rules.score)
 
 
