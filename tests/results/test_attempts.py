@@ -32,7 +32,8 @@ def test_files_share_task_names_however_they_are_typed(files):
     assert results.scores_within(-1, 1).tolist() == [1, 0, -1, 1]
 
 
-def test_tool_calls_follow_their_attempts(files):
+def test_tool_calls_follow_their_attempts(files, monkeypatch):
+    monkeypatch.setattr("math_ai_agents.tables.json_stream.READ_CHARACTERS", 1)
     first, second = files({}, {})
     chat = [{"role": "tool", "name": "search"}, {"role": "tool", "name": "book", "error": "full"}]
     rows = [{"task": 1, "score": 1}, {"task": 2, "score": 1, "messages": chat}]

@@ -44,10 +44,10 @@ def open_records(
     def cells(block: Block, field: Field) -> Cells:
         key = keys[field.position]
         if not isinstance(block, pa.Table):
-            return cells_of([record.get(key) for record in block], field.path)
-        return cells_of(
-            block[key] if key in block.column_names else [None] * len(block), field.path
-        )
+            column = [record.get(key) for record in block]
+        else:
+            column = block[key] if key in block.column_names else [None] * len(block)
+        return cells_of(column, field.path)
 
     for block in blocks():
         if not isinstance(block, pa.Table) and {*map(type, block)} != {dict}:

@@ -25,7 +25,7 @@ def evaluate(inputs: CompareInputs) -> Findings:
         f"{report.headline(inputs, found)} {report.on_the_difference(inputs, found)}",
         report.on_the_gate(inputs, found),
         report.on_looking(inputs),
-        " ".join(report.advice(inputs, found)),
+        *report.advice(inputs, found),
         *found.notes,
     ]
     figure = list(report.panels(inputs, found))

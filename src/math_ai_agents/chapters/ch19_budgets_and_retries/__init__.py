@@ -35,7 +35,7 @@ def evaluate(inputs: BudgetInputs) -> Findings:
     paragraphs = [
         f"{report.headline(inputs, found)} {report.on_the_rule(inputs, found)}".strip(),
         report.on_the_choice(inputs, found),
-        " ".join(report.advice(inputs, found)),
+        *report.advice(inputs, found),
         *found.notes,
     ]
     rng = np.random.default_rng([inputs.seed, 1])

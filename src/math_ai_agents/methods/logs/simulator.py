@@ -39,6 +39,7 @@ def _refuse_respelt(what: str, logged: Sequence[Label], known: Sequence[Label]) 
 
 
 def _match(seen: World, plain_names: Sequence[Label], model: World) -> tuple[Ints, Ints]:
+    """The log's states and pairs in the simulator's numbering, or −1 where it lacks them."""
     _refuse_respelt(
         "state", plain_names, [model.states[s] for s in np.flatnonzero(~model.terminal).tolist()]
     )
