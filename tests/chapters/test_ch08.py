@@ -80,6 +80,7 @@ def test_four_episodes_by_hand(source):
     assert report["quantities"]["value"] is None
 
 
+@pytest.mark.slow
 def test_intervals_from_logs_cover_the_exact_value():
     hits = 0
     for seed in range(60):
@@ -192,6 +193,7 @@ def test_wrong_probabilities_and_wrong_ranges_give_no_bounds():
         {"world": "one-state-loop", "epsilon": 1, "discount": 1, "horizon": 2},
     ],
 )
+@pytest.mark.slow
 def test_bounds_cover_where_students_intervals_do_not(setting, episodes):
     found = analyze(8, **setting, episodes=episodes, runs=200, return_range=(0, 1), confidence=0.8)
     assert found["quantities"]["guaranteed_bounds"]["coverage"] >= 0.8
@@ -271,6 +273,7 @@ def test_refusals_in_a_world(changes, words):
         {"world": "riverswim", "horizon": 2_000, "epsilon": 1, "episodes": 3, "runs": 2},
     ],
 )
+@pytest.mark.slow
 def test_edge_cases_still_report_and_draw(changes):
     report = analyze(8, **changes)
     assert np.isfinite(report["quantities"]["true_value"])

@@ -284,6 +284,7 @@ def test_retrying_until_success_does_not_flatter_the_agent():
 
 
 @pytest.mark.parametrize("unconfounded", [False, True])
+@pytest.mark.slow
 def test_actions_that_met_different_tasks_are_not_compared_as_if_they_met_the_same(unconfounded):
     wrong = 0
     for rng in streams(60):

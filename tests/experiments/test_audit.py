@@ -126,6 +126,7 @@ def test_the_return_of_a_changing_agent_is_the_average_of_its_values():
         assert audited.passed
 
 
+@pytest.mark.slow
 def test_false_alarms_are_rare():
     alarms = []
     for rng in streams(150):

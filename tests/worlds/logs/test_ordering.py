@@ -114,6 +114,7 @@ def many_names():
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+@pytest.mark.slow
 def test_a_large_file_with_many_names(suffix, many_names, tmp_path):
     path = tmp_path / f"log{suffix}"
     getattr(many_names, f"write_{suffix[1:]}")(path)
@@ -127,6 +128,7 @@ def test_a_large_file_with_many_names(suffix, many_names, tmp_path):
     ("row", "message"),
     [("x,0,a,0,1,,false,1", "next_state is empty"), ("x,0,a,0,soon,b,true,1", "found 'soon'")],
 )
+@pytest.mark.slow
 def test_a_fault_at_the_end_of_a_large_file(row, message, many_names, saved):
     path = saved("Title\n\n" + many_names.head(60_000).write_csv() + "\n" + row)
     with pytest.raises(InputError, match=f"line 60005: .*{message}"):
