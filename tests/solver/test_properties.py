@@ -116,7 +116,7 @@ def route(request, monkeypatch):
     if request.param != "small":
         monkeypatch.setattr(routes, "SMALL_WORLD", 0)
     if request.param == "sweeps":
-        monkeypatch.setattr("math_ai_agents.solver.modified_iteration._FEW_STATES", 0)
+        monkeypatch.setattr("math_ai_agents.solver.policy_evaluation._FEW_STATES", 0)
         monkeypatch.setattr(routes, "_QUICK_TO_FACTORISE", 0)
         monkeypatch.setattr(routes, "_by_components", lambda *arguments: None)
     return request.param
@@ -299,7 +299,7 @@ def test_the_bound_holds_from_matrices(form, eliminating, monkeypatch):
     monkeypatch.setattr(routes, "SMALL_WORLD", 0)
     monkeypatch.setattr("math_ai_agents.worlds.arrays._WORTH_COMPILING", 0)
     if not eliminating:
-        monkeypatch.setattr("math_ai_agents.solver.modified_iteration._FEW_STATES", 0)
+        monkeypatch.setattr("math_ai_agents.solver.policy_evaluation._FEW_STATES", 0)
     for seed in range(WORLDS // 2):
         generator = random.Random(seed)
         table, scale = matrix_table(generator), generator.choice([1, 1, 1 + 4e-16, 1 - 1e-6])

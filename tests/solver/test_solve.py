@@ -382,6 +382,31 @@ def test_the_proof_does_not_trust_an_evaluation(junk, monkeypatch):
     assert np.abs(found.values - right.values).max() <= found.error_bound + right.error_bound < 2e-6
 
 
+@pytest.mark.parametrize("gap", [1e-13, 5e-13, 1e-12, 3e-12, 1e-9])
+@pytest.mark.parametrize("tolerance", [1e-9, 1e-10, 1e-11])
+def test_an_extrapolation_near_rounding_is_not_taken_for_a_backup(gap, tolerance):
+    """Two closed classes whose mean costs differ by `gap`. Action 1 is a dearer action 0."""
+    first, transition = np.arange(256) < 160, np.zeros((256, 2, 256))
+    transition[:160, :, :160], transition[160:, :, 160:] = 1 / 160, 1 / 96
+    reward = np.tile([-1.25, -0.75], 128) - gap * ~first
+    world = World.from_arrays(transition, np.column_stack([reward, reward - 0.001]))
+    solution = solve(world, 0.99, tolerance)
+    truth = reward + 99 * np.where(first, reward[:160].mean(), reward[160:].mean())
+    assert np.abs(solution.values - truth).max() <= solution.error_bound < 1e-9
+    assert set(solution.policy) == {0}
+
+
+def test_sweeps_settle_a_world_of_period_two():
+    """Over an even number of sweeps, its alternating error looks like a steady one."""
+    rng, (state, action) = np.random.default_rng(0), np.divmod(np.arange(8_000), 2)
+    landing = 2 * rng.integers(0, 2_000, (8_000, 5)) + 1 - state[:, None] % 2
+    rows = sparse.csr_array((np.full(40_000, 0.2), landing.ravel(), np.arange(0, 40_001, 5)))
+    world = World.from_state_action(rng.random(8_000) + state % 2, rows, state, action)
+    solution = solve(world, 0.9)
+    assert solution.method == "modified policy iteration"
+    assert np.abs(solution.values - earned(solution)).max() <= solution.error_bound <= 1e-6
+
+
 def test_a_long_solve_reports_progress(capsys):
     with showing_progress(every=0):
         solve(built_in("slippery-grid", size=64), 0.99)

@@ -155,13 +155,15 @@ def eliminate(
     wanted: float,
     steps: int,
     effort: int,
+    widest: int,
     sweeps: int,
 ) -> int:
     """Write the policy's values over a guess at them, to about `wanted`, as `evaluate` does.
 
-    One of its sweeps has at most `steps` steps. What elimination leaves gets at most `sweeps`.
+    One of its sweeps has at most `steps` steps. What elimination leaves gets at most `sweeps`;
+    if that is over `widest` states, the guess stands, and this returns −1.
     """
-    size, filled, upwards = len(values), np.uint64(0), 0.0
+    size, filled, upwards, staying = len(values), np.uint64(0), 0.0, 0.0
     rows, order = room_for(size, steps + effort), indices(size)
     reward, allowed = numbers(size), numbers(size)
     for state in range(size):
@@ -172,7 +174,9 @@ def eliminate(
             for at in range(first, last):
                 to = np.int64(table.next_state[at] if len(table.next_state) else at - first)
                 going_on += table.chance[at]
-                if to != state and table.chance[at] > 0:
+                if to == state:
+                    staying += table.chance[at]
+                elif table.chance[at] > 0:
                     rows.column[filled], rows.flow[filled] = to, discount * table.chance[at]
                     upwards += table.chance[at] if to > state else -table.chance[at]
                     filled += ONE
@@ -180,4 +184,7 @@ def eliminate(
     for state in range(size):  # news travels against the flow
         order[state] = size - 1 - state if upwards > 0 else state
         reward[state], allowed[state] = policy.reward[state], wanted / 2
-    return evaluate(factorise(rows, order, effort), reward, values, allowed, sweeps * steps)
+    factors = factorise(rows, order, effort)
+    if factors.core > widest and staying < size / 4:  # solving self-loops out repays any width
+        return -1
+    return evaluate(factors, reward, values, allowed, sweeps * steps)

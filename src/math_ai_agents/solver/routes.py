@@ -70,8 +70,10 @@ def plan(world: World, discount: float, tolerance: float) -> Plan:
         values, bound = bracket.values, bracket.error_bound
         if bound > tolerance and bracket.stalled:
             bound = min(bound, residual_bound(backup, values, pairs))
-            if bound > tolerance and world.can_end and 100 * bracket.slack < tolerance:
-                break  # episodes may be short enough for a closer proof
+            # Exact values may prove more: down to their last digits, over an episode's steps.
+            floor = 2 * EPSILON * largest(values) / (1 - discount)
+            if bound > tolerance > (min(floor, 100 * bracket.slack) if world.can_end else floor):
+                break
         if bound <= tolerance or bracket.stalled:
             return Plan(values, pairs, bound, method, None)
     found = _by_components(world, discount, tolerance, world.n_states) if sweeps.local else None

@@ -94,8 +94,10 @@ def plain_dense(rows: Floats, kept: Ints, copy: bool) -> dict[str, Any] | None:
 
 @compiled_inline(fastmath={"reassoc"})
 def _sum(chances: Floats, first: int, last: int) -> float:
-    """The sum of a row; or exactly 1, if it is as near to that as rescaling would be sure to leave
-    it. Adding the two halves apart halves the rounding, which leaves that much room."""
+    """The sum of a row of n chances; or exactly 1, if it is within n/4 epsilons of that.
+
+    Summing in halves errs by at most as much again, and `World.rounding` allows n/2.
+    """
     half, one, other = (last - first) >> _ONE, 0.0, 0.0
     for at in range(first, first + half):
         one, other = one + chances[at], other + chances[at + half]
@@ -173,7 +175,7 @@ def _copy_sparse(
 def _copy_full(rows: Floats, kept: Ints, probability: Floats, low: int, high: int) -> float:
     """The largest entry, if all are positive and each row sums to 1; otherwise infinity.
 
-    With no room for a copy, no row may need rescaling.
+    If `probability` is empty the rows are to be shared, so they cannot be rescaled.
     """
     # Positive floats are in the order of their bits, which can be compared several at a time.
     size, least, most = np.uint64(rows.shape[1]), np.int64(1), np.int64(0)
