@@ -65,6 +65,8 @@ def test_one_name_at_the_same_tasks_in_two_paths_is_two_agents(column, runs, fil
 def test_shards_are_joined_and_only_a_name_that_clashes_is_changed(files):
     shards = files({"agent": ["x", "x"]}, {"agent": ["x", "x"], "task": [3, 4]})
     assert load_results(shards).agent.names == ("x",)
+    trials = files(*({"agent": ["x", "x"], "trial": [number] * 2} for number in (0, 1)))
+    assert load_results(trials).agent.names == ("x",)
     boards = files({"agent": ["x", "y"]}, {"agent": ["x", "z"]})
     assert load_results(boards).agent.names == ("x (a)", "y", "x (b)", "z")
 

@@ -74,26 +74,31 @@ def _on_models(agent: Labels, model: Labels) -> Labels:
 
 
 def _by_path(results: Results, path: Labels) -> Results:
-    """Paths that have one agent at the same task are two agents, as before and after a change."""
+    """Paths that hold one agent's same trial of a task are two agents, such as old and new."""
     if len(path.names) == 1:
         return results
-    agent, tasks, notes = results.agent, len(results.task.names), list(results.notes)
+    agent, notes = results.agent, list(results.notes)
     pairs, codes = _pairs(agent, path)
     if len(pairs) == len(agent.names):
         return results
     owner = np.empty(len(pairs), np.int64)  # [pair] -> its agent
     owner[codes] = agent.codes
-    pair, task = np.divmod(np.unique(codes * tasks + results.task.codes), tasks)
-    ran, paths = np.unique(owner[pair] * tasks + task, return_counts=True)
-    twice = dict.fromkeys(agent.names[code] for code in np.unique(ran[paths > 1] // tasks).tolist())
+    numbers, trial = np.unique(results.trial, return_inverse=True)
+    slots = len(results.task.names) * len(numbers)
+    taken = codes * slots + results.task.codes.astype(np.int64) * len(numbers) + trial
+    pair, slot = np.divmod(np.unique(taken), slots)
+    ran, paths = np.unique(owner[pair] * slots + slot, return_counts=True)
+    twice = dict.fromkeys(agent.names[code] for code in np.unique(ran[paths > 1] // slots).tolist())
     if twice:
         notes.append(
             f"Several paths name the agent {listed(twice)}, so each is called by its path. To "
-            "pool them as trials of one agent, put them in one folder."
+            "pool them, number their trials apart, or put them in one folder."
         )
     split = (agent.names[code] for code in np.flatnonzero(np.bincount(owner) > 1).tolist())
     if pooled := [name for name in split if name not in twice]:
-        notes.append(f"Several paths hold different tasks of {listed(pooled)}, and are joined.")
+        notes.append(
+            f"The paths that hold tasks or trials of {listed(pooled)} are joined."
+        )
     sharing = Counter(where for _, where in pairs)
     names = [
         name if name not in twice else where if sharing[where] == 1 else f"{name} ({where})"

@@ -327,11 +327,7 @@ def test_a_column_s_own_name_wins_over_an_alias(tmp_path):
     assert any("'t', 'done'" in note for note in log.notes)
 
 
-def test_a_name_in_two_cases_is_refused_until_its_column_is_named(saved):
-    path = saved(CLEAN.replace("stay", "Go"))
-    with pytest.raises(InputError, match=r"'Go'.*action=action"):
-        load_log(path)
-    assert load_log(path, {"action": "action"}).actions == ("go", "Go")
-    ends = {"state": "s", "next_state": "s", "probability": 1, "reward": 0, "terminated": True}
-    world = {"transitions": [ends | {"action": name} for name in ("go", "Go")]}
-    assert set(load_log({"simulate": world, "steps": 50}).actions) == {"go", "Go"}
+def test_a_name_in_two_cases_is_two_names_and_is_pointed_out(saved):
+    log = load_log(saved(CLEAN.replace("stay", "Go")))
+    assert log.actions == ("go", "Go")
+    assert any("'go'" in note and "'Go'" in note for note in log.notes)

@@ -1,6 +1,6 @@
 """From a table to a Log: read each cell, put the rows in order, and make episodes of them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -125,25 +125,6 @@ def _order(table: Table, steps: Columns, bandit: bool, ids: EpisodeIds) -> Order
     return order
 
 
-def _is_a_word(name: Label) -> bool:
-    """Whether its case is only a style. In a code such as `k` or `rNbq`, it may carry meaning."""
-    text = str(name)
-    return len(text) > 1 and text in (text.lower(), text.upper(), text.capitalize(), text.title())
-
-
-def _check_spelling(table: Table, column: str, names: Sequence[Label]) -> Iterator[str]:
-    """`Left` beside `left` would split one action's evidence, and hide it from a policy."""
-    if alike := look_alikes(names, without_case):
-        words = look_alikes(list(filter(_is_a_word, names)), without_case)
-        if words and column not in table.schema.chosen:
-            apart = table.schema.option(column, table.heading(column))
-            raise InputError(
-                f"{table.source.name}: {listed(words)} look like one {column}. Spell it in one "
-                f"way, or give {apart} to count them apart."
-            )
-        yield f"The {column}s {listed(alike)} look alike, and are counted apart."
-
-
 def _notes(
     table: Table, names: dict[str, tuple[Label, ...]], bandit: bool, order: Order
 ) -> Iterator[str]:
@@ -154,7 +135,8 @@ def _notes(
         by_id = " Episodes are taken in the order of their ids." * order.timed
         yield f"Some steps were out of order, so the rows do not tell the time.{by_id}"
     for column in ("state", "action"):
-        yield from _check_spelling(table, column, names[column])
+        if alike := look_alikes(names[column], without_case):
+            yield f"The {column}s {listed(alike)} look alike, and are counted apart."
     if names["state"][-1] == END and "next_state" in table:
         yield f"Terminated steps that name no next state lead to the state {shown(END)}."
     if table.unread:
