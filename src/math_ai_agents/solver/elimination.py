@@ -51,8 +51,10 @@ class _Entering(NamedTuple):
 @compiled
 def room_for(size: int, room: int) -> Rows:
     """Empty rows. `room` is the flows that they start with, plus the effort of elimination."""
-    flows = indices(size), indices(size), indices(room), numbers(room), numbers(size)
-    return Rows(*flows, indices(room), indices(room), numbers(room))
+    by_state, by_flow = np.empty((2, size), np.uint32), np.empty((3, room), np.uint32)
+    amounts = np.empty((2, room))
+    flows = by_state[0], by_state[1], by_flow[0], amounts[0], numbers(size)
+    return Rows(*flows, by_flow[1], by_flow[2], amounts[1])
 
 
 @compiled

@@ -8,7 +8,7 @@ import numpy as np
 
 from math_ai_agents.solver import policy_rows
 from math_ai_agents.solver.backups import Backup, largest
-from math_ai_agents.solver.elimination import MOST_EFFORT
+from math_ai_agents.solver.elimination import MOST_EFFORT, room_for
 from math_ai_agents.solver.table import Table
 from math_ai_agents.threads import shared_out
 from math_ai_agents.values import Floats
@@ -47,6 +47,7 @@ class Evaluation:
         self.rate = 0.0  # the share of the error that a sweep leaves, as last measured
         # How many more slow blocks to allow, in the hope of extrapolating, before eliminating.
         self.waiting = 0 if local or size <= 5 * _FEW_STATES else _BLOCKS_TO_MIX
+        self.least_effort = 6 * size + 2 * self.steps + min(size, _FEW_STATES) ** 3 // 2
         self.failed_effort = 0
 
     def settled(self, values: Floats, wanted: float) -> tuple[Floats, Floats]:
@@ -98,18 +99,21 @@ class Evaluation:
         slowly, and must also remove the constant error, so they may have to be of few states.
         """
         size, discount = len(values), self.backup.discount
-        least = 6 * size + 2 * self.steps + min(size, _FEW_STATES) ** 3 // 2
-        effort = min(max(least, int(self.sweeps * size * self.row_work) // 16), MOST_EFFORT)
+        effort = min(
+            max(self.least_effort, int(self.sweeps * size * self.row_work) // 16), MOST_EFFORT
+        )
         no_worse = self.backup.world.can_end or 1 - self.rate < 4 * (1 - discount)
-        widest = size if no_worse and self.steps < _LONG_ROWS * size else size // 8
+        widest = size if no_worse and self.steps < _LONG_ROWS * size else max(size // 8, 100)
         if widest < size and effort < 2 * self.failed_effort:
             return False
         problem = self.table, self.policy, discount, values, wanted
-        steps = policy_rows.eliminate(*problem, self.steps, effort, widest, _MOST_SWEEPS)
+        rows = room_for.py_func(size, self.steps + effort)  # numpy gets large pages sooner
+        steps = policy_rows.eliminate(*problem, rows, effort, widest, _MOST_SWEEPS * self.steps)
         if steps < 0:
             self.failed_effort = effort
             return False
-        self.sweeps += steps / self.steps
+        if steps:  # that effort was not enough, so spend only what the sweeps call for
+            self.sweeps, self.least_effort = self.sweeps + steps / self.steps, 2 * size
         return True
 
 

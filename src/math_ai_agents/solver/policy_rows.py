@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from math_ai_agents.compiled import compiled, compiled_in_place, compiled_inline
-from math_ai_agents.solver.elimination import evaluate, factorise, room_for
+from math_ai_agents.solver.elimination import Rows, evaluate, factorise
 from math_ai_agents.solver.table import ONE, Table, indices, mean, mean_ahead, numbers
 from math_ai_agents.values import Floats, Ints
 
@@ -153,19 +153,18 @@ def eliminate(
     discount: float,
     values: Floats,
     wanted: float,
-    steps: int,
+    rows: Rows,
     effort: int,
     widest: int,
-    sweeps: int,
+    most: int,
 ) -> int:
     """Write the policy's values over a guess at them, to about `wanted`, as `evaluate` does.
 
-    One of its sweeps has at most `steps` steps. What elimination leaves gets at most `sweeps`;
-    if that is over `widest` states, the guess stands, and this returns −1.
+    `rows` is room for its equations. If elimination leaves over `widest` states, the guess stands,
+    and this returns −1.
     """
     size, filled, upwards, staying = len(values), np.uint64(0), 0.0, 0.0
-    rows, order = room_for(size, steps + effort), indices(size)
-    reward, allowed = numbers(size), numbers(size)
+    order, reward, allowed = indices(size), numbers(size), numbers(size)
     for state in range(size):
         rows.begin[state], going_on = filled, 0.0
         if policy.pairs[state] >= 0:
@@ -187,4 +186,4 @@ def eliminate(
     factors = factorise(rows, order, effort)
     if factors.core > widest and staying < size / 4:  # solving self-loops out repays any width
         return -1
-    return evaluate(factors, reward, values, allowed, sweeps * steps)
+    return evaluate(factors, reward, values, allowed, most)
