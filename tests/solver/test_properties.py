@@ -16,7 +16,8 @@ from scipy.sparse import csr_array
 
 from math_ai_agents import InputError, World, load_world, solve
 from math_ai_agents.methods.evaluation import policy_values
-from math_ai_agents.solver import routes
+from math_ai_agents.solver import proofs, routes
+from math_ai_agents.solver.backups import Backup
 from math_ai_agents.solver.components import by_components
 from math_ai_agents.solver.modified_iteration import _highest_mean
 from math_ai_agents.worlds.policies import deterministic_policy
@@ -115,6 +116,7 @@ def route(request, monkeypatch):
     """Tiny worlds are sent down the compiled routes too."""
     if request.param != "small":
         monkeypatch.setattr(routes, "SMALL_WORLD", 0)
+        monkeypatch.setattr(proofs, "SMALL_WORLD", 0)
     if request.param == "sweeps":
         monkeypatch.setattr("math_ai_agents.solver.policy_evaluation._FEW_STATES", 0)
         monkeypatch.setattr(routes, "_QUICK_TO_FACTORISE", 0)
@@ -136,6 +138,18 @@ def test_the_bound_covers_the_values_and_the_policy(route):
         if bound > tolerance:  # only where rounding really is in the way
             assert bound < 1e-13 * (np.abs(solution.world.reward).max() + 1) / (1 - discount) ** 2
         check_ties(solution, table, exact, discount)
+
+
+@pytest.mark.parametrize("route", ["small", "sweeps"], indirect=True)
+def test_the_residual_bound_holds_where_only_the_discounts_rounding_is_left(route):
+    """One state that pays 1 is worth 1/(1 − γ). Its residual is nothing, but γ was rounded."""
+    world, pairs, tightest = as_world([[[(1, 0, 1)]]]), np.zeros(1, int), 0
+    for gap in range(1, 400):
+        discount = 1 - Fraction(gap, 10**6)
+        values = np.array([1 / (1 - float(discount))])
+        bound = proofs.residual_bound(Backup(world, float(discount)), values, pairs)
+        tightest = max(tightest, distance(values, [1 / (1 - discount)]) / Fraction(bound))
+    assert 0.4 < tightest <= 1
 
 
 @pytest.mark.parametrize("route", ["small", "sweeps"], indirect=True)

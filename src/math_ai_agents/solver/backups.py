@@ -18,6 +18,8 @@ TINY = float(np.finfo(float).tiny)
 
 # Action values this close, relative to the rewards and values that were added to get them, tie.
 TIE = 1e-13
+# Up to this many outcomes, numpy is done long before numba could be imported.
+SMALL_WORLD = 250
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,15 @@ None trusts the method that found the values, and all count floating-point round
 
 import math
 from dataclasses import replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from math_ai_agents.methods.evaluation.chains import TooSlowToEnd
-from math_ai_agents.solver.backups import TINY, Backup, chosen, largest
+from math_ai_agents.solver.backups import SMALL_WORLD, TINY, Backup, chosen, largest
 from math_ai_agents.solver.policy_iteration import Unbounded, improving_policies, pair_values
+from math_ai_agents.threads import shared_out
 from math_ai_agents.values import EPSILON, Bools, Floats, Ints
 from math_ai_agents.worlds.world import World
 
@@ -89,16 +92,53 @@ def _advantages(backup: Backup, values: Floats) -> tuple[Floats, Floats]:
     which is where an episode can linger.
     """
     world, discount = backup.world, backup.discount
-    own = values[world.pair_state]
-    step = np.where(world.terminated, 0.0, values[world.next_state])
-    step -= own[world.outcome_pair]
-    step *= world.probability
-    advantage = backup.reward + discount * world.sum_by_pair(step) - (1 - discount) * own
-    size = backup.world.reward_size + world.sum_by_pair(np.abs(step, out=step))
-    noise = world.rounding * size + TINY
-    if discount < 1:  # it was itself rounded, and it multiplies the whole value
-        noise += (world.rounding * (1 - discount) + EPSILON) * np.abs(own)
+    step, size = np.empty((2, world.n_pairs))
+    outcomes = world.next_state, world.terminated, world.probability
+    arrays = world.first_pair, world.first_outcome, *outcomes, values
+    if len(world.probability) <= SMALL_WORLD:
+        _mean_steps(*arrays, step, size, 0, world.n_states)
+    else:
+        from math_ai_agents.compiled import read_only
+
+        loop, given = _compiled_mean_steps(), read_only(*arrays)
+        shared_out(len(world.probability), world.first_pair, loop, *given, step, size)
+    own = np.repeat(values, world.action_counts)
+    advantage = backup.reward + discount * step - (1 - discount) * own
+    noise = world.rounding * (world.reward_size + size) + TINY
+    if discount < 1:  # it was itself rounded, by ε/4 at most, and it multiplies the whole value
+        noise += (world.rounding * (1 - discount) + EPSILON / 2) * np.abs(own)
     return advantage, noise
+
+
+def _mean_steps(
+    first_pair: Ints,
+    first_outcome: Ints,
+    next_state: Ints,
+    terminated: Bools,
+    probability: Floats,
+    values: Floats,
+    step: Floats,
+    size: Floats,
+    low: int,
+    high: int,
+) -> None:
+    """For the pairs of the states `low:high`, the means of V(s′) − V(s) and of its size."""
+    for state in range(low, high):
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            total = magnitude = 0.0
+            for at in range(first_outcome[pair], first_outcome[pair + 1]):
+                ahead = 0.0 if terminated[at] else values[next_state[at]]
+                term = probability[at] * (ahead - values[state])
+                total, magnitude = total + term, magnitude + abs(term)
+            step[pair], size[pair] = total, magnitude
+
+
+@cache
+def _compiled_mean_steps() -> Any:
+    """Not a decorator, because a small world's proof should not wait for numba."""
+    from math_ai_agents.compiled import compiled_in_place
+
+    return compiled_in_place(_mean_steps)
 
 
 def _covered(backup: Backup, owed: Floats, cover: Floats) -> Bools:

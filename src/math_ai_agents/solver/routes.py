@@ -12,7 +12,7 @@ import numpy as np
 from math_ai_agents.methods.evaluation.chains import TooSlowToEnd
 from math_ai_agents.methods.reachability import can_end, first_pairs, heading_for
 from math_ai_agents.progress import report_progress
-from math_ai_agents.solver.backups import TIE, Backup, chosen, largest
+from math_ai_agents.solver.backups import SMALL_WORLD, TIE, Backup, chosen, largest
 from math_ai_agents.solver.policy_iteration import ending, improving_policies
 from math_ai_agents.solver.proofs import (
     accumulated_bound,
@@ -25,8 +25,6 @@ from math_ai_agents.solver.undiscounted import merge_idle_loops, refuse_traps
 from math_ai_agents.values import EPSILON, Floats, Ints
 from math_ai_agents.worlds.world import World
 
-# Up to this many outcomes, numpy is done long before numba could be imported.
-SMALL_WORLD = 250
 # A component that is still wider than this after elimination may be quicker to sweep, as a grid is.
 _WIDEST = 5_000
 # Up to this many outcomes, solving a policy's equations costs less than many sweeps.
@@ -76,7 +74,9 @@ def plan(world: World, discount: float, tolerance: float) -> Plan:
                 break
         if bound <= tolerance or bracket.stalled:
             return Plan(values, pairs, bound, method, None)
-    found = _by_components(world, discount, tolerance, world.n_states) if sweeps.local else None
+    # Components charge as much rounding a step as sweeps do, so prove more only if episodes end.
+    hopeful = sweeps.local and (world.can_end or not bracket.stalled)
+    found = _by_components(world, discount, tolerance, world.n_states) if hopeful else None
     return found or _by_policy_iteration(backup, bracket.best, tolerance)
 
 

@@ -22,9 +22,9 @@ from math_ai_agents.reports.findings import Chapter, Findings, Gaps, Skill, Tabl
 from math_ai_agents.reports.inputs import Discount, Inputs, Menu, PolicyInput, Slider, WorldInput
 from math_ai_agents.reports.wording import counted
 from math_ai_agents.solver import MAX_HORIZON, Solution, solve
+from math_ai_agents.solver.backups import SMALL_WORLD
 from math_ai_agents.solver.end_components import end_components
 from math_ai_agents.solver.policy_iteration import ending, endless
-from math_ai_agents.solver.routes import SMALL_WORLD
 from math_ai_agents.values import Floats
 from math_ai_agents.worlds.policies import read_policy
 
