@@ -102,8 +102,10 @@ def test_the_time_limit_kills_a_cell_that_swallows_interrupts(tmp_path, maa, wri
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send these signals to one process")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
-def test_a_signal_ends_the_kernels_and_leaves_notebooks_whole(tmp_path, write_notebook, name):
+@pytest.mark.parametrize(("name", "times"), [("SIGINT", 1), ("SIGTERM", 1), ("SIGINT", 6)])
+def test_a_signal_ends_the_kernels_and_leaves_notebooks_whole(
+    tmp_path, write_notebook, name, times
+):
     paths = [
         write_notebook(tmp_path / "a.ipynb", START_CHILDREN + "while True: children[0].wait()"),
         write_notebook(tmp_path / "b.ipynb", "print('queued')"),
@@ -113,7 +115,9 @@ def test_a_signal_ends_the_kernels_and_leaves_notebooks_whole(tmp_path, write_no
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as runner:
         while runner.poll() is None and not (tmp_path / "pids").exists():
             time.sleep(0.05)
-        runner.send_signal(getattr(signal, name))
+        for _ in range(times):
+            runner.send_signal(getattr(signal, name))
+            time.sleep(0.002)
         errors = runner.communicate(timeout=30)[1]
     assert runner.returncode == 130 and "Interrupted" in errors and "Traceback" not in errors
     assert survivors(tmp_path / "pids") == []
