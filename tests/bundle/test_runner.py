@@ -51,6 +51,7 @@ FAILING = {
     "asks": (["input('name?')"], "asks for typed input"),
     "floods": (["while True: print('x' * 10_000)"], "past the limit of 20 MB"),
     "skips": (["1", ("2", "skip-execution")], "cell 2 (2) is tagged skip-execution"),
+    "garbles": (["display({'text/plain': 5}, raw=True)"], "an output that no notebook can hold"),
     "hides": (
         ["import ipywidgets\nwith ipywidgets.Output():\n    int('x')"],
         "raised ValueError",
@@ -79,7 +80,7 @@ def test_a_failure_is_named_plainly_and_the_file_is_untouched(failures, name):
 
 def test_failures_do_not_stop_the_rest(failures):
     assert failures.done.returncode == 1
-    assert failures.done.stdout == "Executed 1 of 8 notebooks; 7 failed.\n"
+    assert failures.done.stdout == "Executed 1 of 9 notebooks; 8 failed.\n"
     assert "Traceback" not in failures.done.stderr and "\x1b" not in failures.done.stderr
     assert printed(nbformat.read(failures.folder / "sound.ipynb", 4).cells[0]) == "42\n"
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nbclient import NotebookClient
+from nbformat import ValidationError
 
 from math_ai_agents.bundle.kernel import Kernel, Limits, RunFailed, StartFailed, fresh_kernel
 from math_ai_agents.bundle.notebook_file import cell_name, code_cells, is_skipped, markers
@@ -82,7 +83,11 @@ def _run_cell(kernel: Kernel, recorder: Any, index: int, seconds: float, room: i
                 "Print less, or write it to a file."
             )
         if kind != "execute_reply":
-            recorder.process_message(message, cell, index)
+            try:
+                recorder.process_message(message, cell, index)
+            except ValidationError as error:
+                reason = error.message[:200]
+                raise RunFailed(f"gave an output that no notebook can hold: {reason}") from None
     return size
 
 
