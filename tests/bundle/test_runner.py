@@ -274,6 +274,7 @@ def test_bad_input_runs_nothing(tmp_path, maa, write_notebook):
     for arguments, cause in [
         (["a.ipynb", "absent.ipynb"], "absent.ipynb does not exist"),
         (["a.ipynb", "--timeout", "nan"], "above 0"),
+        (["~absent.ipynb"], "~absent.ipynb does not exist"),
         ([], "maa init"),
     ]:
         done = maa("execute", *arguments, cwd=tmp_path)

@@ -61,7 +61,9 @@ def notebook_paths(named: Sequence[Path]) -> list[Path]:
     """These notebooks and those in these folders, each once; with no path, the bundle's."""
     found: dict[str, Path] = {}
     for path in named or [find_bundle() / "notebooks"]:
-        inside = sorted(path.glob("[!.]*.ipynb")) if path.is_dir() else [path.expanduser()]
+        # `Path.expanduser` raises on a name such as ~draft.ipynb.
+        alone = Path(os.path.expanduser(path))
+        inside = sorted(path.glob("[!.]*.ipynb")) if path.is_dir() else [alone]
         if not inside:
             raise InputError(f"There is no notebook (.ipynb) in {path}.")
         found |= {os.path.realpath(each): each for each in inside}
