@@ -137,3 +137,5 @@ def test_only_a_log_of_one_step_episodes_needs_no_discount(log, run_maa):
     log.write_text(log.read_text().replace("end,yes", "end,no", 1))
     status, _, err = run_maa("audit", log)
     assert status == 2 and "--discount" in err
+    status, _, err = run_maa("audit", log, "--discount", "")
+    assert status == 2 and "discount: found ''" in err

@@ -82,7 +82,7 @@ def audit(
     are right or wrong. Nothing is certified without a declared range. The exit status is 1 if
     the log fails a check of the assumptions."""
     options = locals() | {
-        "discount": discount or 0,
+        "discount": 0 if discount is None else discount,
         "model": model and typed_value(model, "--model"),
     }
     if discount is None:
