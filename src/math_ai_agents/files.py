@@ -21,6 +21,11 @@ _MAX_LEADING_BYTES = 2**24  # of a file that is searched for the names of others
 PATH_FIELDS = ("transitions", "world", "simulate")  # where one input may name another's file
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """A path with ~ as the home folder. `Path.expanduser` would raise on the name ~draft.csv."""
+    return Path(os.path.expanduser(path))
+
+
 def file_kind(path: str | os.PathLike[str]) -> str:
     """The suffix that says what a file holds: `.csv` for `runs.CSV` and for `runs.csv.gz`."""
     stem, suffix = os.path.splitext(Path(path).name.lower())
@@ -54,7 +59,7 @@ def beside(file: str | os.PathLike[str], value: Any, name: str = "") -> Any:
 
     Any text is a path in the inputs `log` and `results`, which may be folders.
     """
-    folder = Path(file).expanduser().parent
+    folder = expanded(file).parent
     return with_paths(
         value,
         lambda path: folder / os.path.expanduser(path.replace("\\", "/")),
@@ -80,7 +85,7 @@ def input_paths(*values: Any) -> list[str]:
 
 def existing_file(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> Path:
     """The path of a regular, readable file of at most `limit` bytes."""
-    found = Path(os.path.expanduser(path))
+    found = expanded(path)
     if not os.path.isfile(found):
         existing = (each for each in found.parents if os.path.isdir(each))
         if not os.access(folder := next(existing, "."), os.X_OK):

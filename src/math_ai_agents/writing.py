@@ -90,7 +90,7 @@ class Output:
     def __init__(
         self, path: PathLike, ours: Callable[[bytes], object], inputs: Iterable[PathLike] = ()
     ) -> None:
-        self.path = Path(path).expanduser()
+        self.path = Path(os.path.expanduser(path))
         self._ours = ours
         self._inputs = [os.path.expanduser(each) for each in inputs]
         self._check(self.path)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from math_ai_agents.errors import InputError
-from math_ai_agents.files import read_json
+from math_ai_agents.files import expanded, read_json
 from math_ai_agents.shipped import PACKAGE, shipped_file
 
 MANIFEST = "lab-manifest.json"
@@ -61,9 +61,7 @@ def notebook_paths(named: Sequence[Path]) -> list[Path]:
     """These notebooks and those in these folders, each once; with no path, the bundle's."""
     found: dict[str, Path] = {}
     for path in named or [find_bundle() / "notebooks"]:
-        # `Path.expanduser` raises on a name such as ~draft.ipynb.
-        alone = Path(os.path.expanduser(path))
-        inside = sorted(path.glob("[!.]*.ipynb")) if path.is_dir() else [alone]
+        inside = sorted(path.glob("[!.]*.ipynb")) if path.is_dir() else [expanded(path)]
         if not inside:
             raise InputError(f"There is no notebook (.ipynb) in {path}.")
         found |= {os.path.realpath(each): each for each in inside}

@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
 import json
+import signal
 import sys
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -23,6 +24,22 @@ def warn(*lines: object) -> None:
     """Lines on standard error, in which a user's text stays text."""
     for line in lines:
         print(printable(line), file=sys.stderr)
+
+
+def interrupt_on_signals() -> None:
+    """Make any request to stop a KeyboardInterrupt, so that child processes are ended too."""
+    names = "SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"
+    endings = [number for number in signal.Signals if number.name in names]
+
+    def interrupt(*_: object) -> None:
+        for number in endings:  # a second signal would cut their ending short
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in endings:
+        # Under nohup the user has asked that the run outlive its terminal.
+        if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, interrupt)
 
 
 def typed_value(text: str, where: str) -> Any:

@@ -12,7 +12,7 @@ import math_ai_agents
 from math_ai_agents.chapters import catalogue
 from math_ai_agents.cli._options import AsJson, assignments, option, typed_value, warn
 from math_ai_agents.errors import InputError, printable, shown
-from math_ai_agents.files import input_paths, parse_json, read_json
+from math_ai_agents.files import expanded, input_paths, parse_json, read_json
 from math_ai_agents.writing import Output
 
 _FIGURES = (".svg", ".png", ".pdf")
@@ -56,7 +56,7 @@ def run(
     inputs = gather_inputs(chapter, input_file, case, **_changes(input_file, case, changes))
     output = figure and Output(
         figure,
-        ours=lambda _: figure.expanduser().resolve().suffix.lower() in _FIGURES,
+        ours=lambda _: expanded(figure).resolve().suffix.lower() in _FIGURES,
         inputs=input_paths(input_file, *inputs.values()),
     )
     report = analyze(chapter, inputs) if input_file or changes else analyze(chapter, case=case)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from math_ai_agents.cli._options import option
+from math_ai_agents.cli._options import interrupt_on_signals, option
 from math_ai_agents.errors import InputError
 from math_ai_agents.writing import Output
 
@@ -64,6 +64,7 @@ def check(
         from math_ai_agents.feedback.marking.roster_file import read_roster
 
         students = read_roster(roster)
+    interrupt_on_signals()
     with redirect_stdout(sys.stderr):  # an instructor's exercise may print
         exercise = load_exercise(exercise_name)
         ours = [Path(each) for each in (exercise_name, roster, csv, feedback) if each]

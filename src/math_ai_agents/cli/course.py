@@ -16,6 +16,7 @@ from math_ai_agents.bundle.location import (
 from math_ai_agents.bundle.workspace import install_skills, lay_out_workspace
 from math_ai_agents.cli._options import warn
 from math_ai_agents.errors import InputError, printable, require_extra
+from math_ai_agents.files import expanded
 from math_ai_agents.writing import write_file
 
 Handout = Annotated[
@@ -44,7 +45,7 @@ def init(
     handout: Handout = None,
 ) -> None:
     """Lay out a workspace, or update one. Your edits are kept."""
-    _report("Workspace", folder.expanduser(), lay_out_workspace(folder.expanduser(), handout))
+    _report("Workspace", expanded(folder), lay_out_workspace(expanded(folder), handout))
     print("Next, in that folder: maa lab")
 
 
@@ -54,7 +55,7 @@ def install(
     ],
 ) -> None:
     """Put the skills where an assistant looks. Your edits are kept."""
-    _report("Skills", folder.expanduser(), install_skills(folder.expanduser()))
+    _report("Skills", expanded(folder), install_skills(expanded(folder)))
 
 
 def site(
@@ -67,7 +68,7 @@ def site(
     require_extra("site", "myst_nb", "furo", "sphinx-mathjax-offline")
     from math_ai_agents.bundle.website import build_site
 
-    root, folder = enclosing_bundle(Path.cwd()) or shipped_bundle(), folder.expanduser()
+    root, folder = enclosing_bundle(Path.cwd()) or shipped_bundle(), expanded(folder)
     warn(f"Building the site of {root}")
     copied, warnings = build_site(root, folder, handout)
     warn(*warnings)

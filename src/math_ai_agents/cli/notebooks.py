@@ -1,6 +1,5 @@
 """`maa execute` and `maa verify`."""
 
-import signal
 from itertools import count
 from pathlib import Path
 from typing import Annotated
@@ -9,11 +8,10 @@ import typer
 
 from math_ai_agents.bundle.location import notebook_paths
 from math_ai_agents.bundle.stamps import is_current
-from math_ai_agents.cli._options import option, warn
+from math_ai_agents.cli._options import interrupt_on_signals, option, warn
 from math_ai_agents.errors import InputError, require_extra
 
 CELL_SECONDS = 600.0
-_ENDINGS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 
 Notebooks = Annotated[
     list[Path] | None,
@@ -51,13 +49,6 @@ def verify(notebooks: Notebooks = None, jobs: Jobs = None, timeout: Timeout = CE
     raise typer.Exit(int(failed))
 
 
-def _interrupt(*_: object) -> None:
-    """Only once, since a second signal would cut short the ending of the kernels."""
-    for number in _ENDINGS:
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
-
-
 def _run(paths: list[Path], named: Notebooks, jobs: Jobs, timeout: float, store: bool) -> bool:
     """Say what becomes of each notebook, and return whether any failed."""
     if not timeout > 0:
@@ -75,10 +66,7 @@ def _run(paths: list[Path], named: Notebooks, jobs: Jobs, timeout: float, store:
         for note in outcome.notes:
             warn(f"  note: {note}")
 
-    for number in _ENDINGS:
-        # Under nohup the user has asked that the run outlive its terminal.
-        if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _interrupt)
+    interrupt_on_signals()
     task = runner.execute if store else runner.verify
     try:
         outcomes = runner.run_all(task, paths, jobs, timeout, announce)

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from math_ai_agents import __version__
-from math_ai_agents.files import file_sha256, names_a_file
+from math_ai_agents.files import expanded, file_sha256, names_a_file
 
 
 def _pieces(value: Any) -> Iterator[Any]:
@@ -55,7 +55,7 @@ def provenance(given: Mapping[str, Any], checked: BaseModel) -> dict[str, Any]:
         {"input": name, "name": Path(path).name, "sha256": file_sha256(path)}
         for name, value in given.items()
         for path in (value if name == "results" and isinstance(value, list | tuple) else [value])
-        if names_a_file(path) and Path(path).expanduser().is_file()
+        if names_a_file(path) and expanded(path).is_file()
     ]
     environments = [
         {"input": name, **value.origin} for name, value in checked if getattr(value, "origin", None)

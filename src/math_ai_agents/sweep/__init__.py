@@ -11,7 +11,7 @@ from typing import Any
 from math_ai_agents.chapters import find_chapter
 from math_ai_agents.core import Given, gather_inputs, read_inputs
 from math_ai_agents.errors import InputError, check_limit, shown
-from math_ai_agents.files import input_paths, with_paths
+from math_ai_agents.files import expanded, input_paths, with_paths
 from math_ai_agents.plotting import figure_bytes
 from math_ai_agents.progress import report_progress
 from math_ai_agents.sweep.journal import Journal, setting_keys
@@ -63,7 +63,7 @@ def sweep(
     `inputs` and `case` are as for `analyze`. `show` is the column to plot, and `keep` names
     per-state quantities to add to the table. Called again, it runs only what is not yet done.
     """
-    out, entry = Path(out).expanduser(), find_chapter(chapter)
+    out, entry = expanded(out), find_chapter(chapter)
     if out.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"A sweep's table is a .csv or .parquet file; found {shown(out.name)}.")
     own = read_inputs(inputs) if isinstance(inputs, str | os.PathLike) else inputs

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from math_ai_agents.errors import InputError, shown
-from math_ai_agents.files import TABLE_KINDS, existing_file, file_kind
+from math_ai_agents.files import TABLE_KINDS, existing_file, expanded, file_kind
 from math_ai_agents.tables.columns import is_frame, named_columns, open_columns
 from math_ai_agents.tables.delimited import open_delimited
 from math_ai_agents.tables.json_files import holds_rows, json_blocks, json_place, read_document
@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 def table_path(source: str | os.PathLike[str]) -> Path:
     """The path of a readable file or of a folder."""
-    path = Path(os.path.expanduser(source))
+    path = expanded(source)
     return (
         path if os.fspath(source) and os.path.isdir(path) else existing_file(path, MAX_FILE_BYTES)
     )

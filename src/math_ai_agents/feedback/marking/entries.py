@@ -16,6 +16,7 @@ from typing import IO, Any
 from math_ai_agents.errors import InputError, check_limit
 from math_ai_agents.feedback.marking.roster import Student
 from math_ai_agents.feedback.submission import MAX_FILE_BYTES, Submission, from_bytes, from_file
+from math_ai_agents.files import expanded
 
 MAX_ENTRIES = 50_000
 MAX_READ_BYTES = 2**32  # of scripts, notebooks and inner zips, as they are when unpacked
@@ -83,13 +84,13 @@ def entries(names: Sequence[str], ours: Sequence[Path] = ()) -> list[Entry]:
     top = 0
     with suppress(ValueError):  # Windows's drives have no folder in common
         top = len(Path(os.path.commonpath(paths)).parts)
-    reader = _Reader({each.expanduser().resolve() for each in ours})
+    reader = _Reader({expanded(each).resolve() for each in ours})
     found: list[Entry] = []
     named: list[tuple[Path, Entry]] = []
     for name, path in zip(names, paths, strict=True):
         parts = path.parts[top:]
         if path.is_dir():
-            inside = list(reader.folder(Path(name).expanduser(), parts))
+            inside = list(reader.folder(expanded(name), parts))
         elif path.suffix.lower() == ".zip" and path.is_file():
             inside = list(reader.archive(name, path, parts, 1))
         else:

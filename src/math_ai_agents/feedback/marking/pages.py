@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 
 from math_ai_agents.errors import InputError, printable
 from math_ai_agents.feedback.wording import Feedback, outline
+from math_ai_agents.files import expanded
 from math_ai_agents.writing import Output
 
 MAX_NAME = 60  # characters, of up to four bytes each
@@ -36,7 +37,7 @@ dd { margin: 0; } dt, footer { opacity: .7; } footer { margin-top: 2rem; font-si
 
 def page_files(folder: Path, labels: Sequence[str]) -> list[Output]:
     """Where each student's page will go. A page that was edited is never replaced."""
-    if folder.expanduser().is_file():
+    if expanded(folder).is_file():
         raise InputError(f"--feedback {folder} is a file. Name a folder.")
     taken: set[str] = set()
     outputs = []

@@ -12,6 +12,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from math_ai_agents.errors import InputError
+from math_ai_agents.files import expanded
 from math_ai_agents.tables.delimited import escaped
 from math_ai_agents.values import Label, is_integer_label
 from math_ai_agents.worlds.logs.log import Log
@@ -22,7 +23,7 @@ _FORMATS = {".csv": ",", ".tsv": "\t", ".parquet": None}  # and their delimiters
 
 def check_destination(path: str | os.PathLike[str]) -> Path:
     """A path at which a log can be saved without replacing anything."""
-    target = Path(os.path.expanduser(path))
+    target = expanded(path)
     if target.suffix.lower() not in _FORMATS:
         raise InputError(f"Cannot write {path}: end the name in one of {', '.join(_FORMATS)}.")
     check_new(path)
