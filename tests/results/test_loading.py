@@ -225,3 +225,16 @@ def test_what_merely_happened_in_a_trial_is_no_variant(trials):
 def test_only_a_whole_number_orders_trials():
     rows = {"task": ["a"] * 2, "score": [1, 0], "run_id": ["09:00:59", "2"]}
     assert load_results(rows).trial.tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("note", ["nightly", None, {"gpus": 2}, [], ["fast", "cheap"]])
+def test_a_note_beside_the_columns_is_passed_over(note):
+    columns = {"note": note, "task": list("aabbcc"), "score": [1] * 6}
+    assert len(load_results(columns)) == 6
+    with pytest.raises(InputError, match="agent=shots"):
+        load_results(columns | {"shots": [0, 5] * 3})
+
+
+@pytest.mark.parametrize("heading", ["episode", "random_state"])
+def test_a_counter_of_trials_is_no_variant(heading):
+    assert len(load_results({"task": list("aabbcc"), heading: [0, 1] * 3, "score": [1] * 6})) == 6

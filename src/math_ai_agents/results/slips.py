@@ -22,7 +22,7 @@ _VARIANT = re.compile(
 )
 _COUNTER = re.compile(  # of trials, or of when they were run
     r".*(trial|attempt|try|run|rep|repeat|repetition|replicate|rollout|sample|seed|epoch|iter"
-    r"|iteration|generation|completion|date|day|timestamp|startedat|createdat)"
+    r"|iteration|episode|randomstate|generation|completion|date|day|timestamp|startedat|createdat)"
     r"(index|idx|number|num|no|id|i)?|[ikn]|index|idx"
 )
 _PEEK, _MOST_VARIANTS = 256, 32  # rows, and the most values among them of a column of variants
@@ -55,6 +55,15 @@ def _codes(table: Table, fields: Mapping[str, Field], rows: int = 0) -> dict[str
         if 0 < rows <= batch[heading].first_row + len(cells):
             break
     return {heading: np.concatenate(each)[: rows or None] for heading, each in pieces.items()}
+
+
+def _tops(table: Table, fields: Mapping[str, Field]) -> dict[str, Ints]:
+    """The codes of the first rows, less what is no column, such as a note beside the columns."""
+    try:
+        return _codes(table, {"": table.fields["task"], **fields}, _PEEK)
+    except InputError:
+        singly = [_tops(table, {h: field}) for h, field in fields.items() if len(fields) > 1]
+        return {heading: codes for each in singly for heading, codes in each.items()}
 
 
 def _cure(table: Table, heading: str) -> tuple[str, bool]:
@@ -105,11 +114,11 @@ def _refuse_row_ids(table: Table, agent: Ints) -> None:
 
 def _refuse_variants(table: Table, agent: Ints, task: Ints) -> None:
     """A column shows variants by its heading, or by how its few values are spread over tasks."""
-    top, suspects = _codes(table, table.unread, _PEEK), {}
-    for heading, field in table.unread.items():
+    top, suspects = _tops(table, table.unread), {}
+    for heading in filter(top.__contains__, table.unread):
         few = len(np.unique(top[heading])) <= _MOST_VARIANTS
         if _cure(table, heading)[1] or (few and not _COUNTER.fullmatch(spelling(heading))):
-            suspects[heading] = field
+            suspects[heading] = table.unread[heading]
     for heading, codes in _codes(table, suspects).items():
         cure, warned = _cure(table, heading)
         if _distinct(task, codes)[0].max() > 1 and (warned or _by_design(agent, task, codes)):
