@@ -238,3 +238,10 @@ def test_a_note_beside_the_columns_is_passed_over(note):
 @pytest.mark.parametrize("heading", ["episode", "random_state"])
 def test_a_counter_of_trials_is_no_variant(heading):
     assert len(load_results({"task": list("aabbcc"), heading: [0, 1] * 3, "score": [1] * 6})) == 6
+
+
+def test_paths_that_are_joined_say_how_to_part_them(save):
+    rows = [{"model": "m", "task": "a", "seed": seed, "score": 1} for seed in (1, 2)]
+    paths = [save("old.json", rows[:1]), save("new.json", rows[1:])]
+    assert "--column agent=none --column model=none" in load_results(paths).notes[0]
+    assert agents_of(paths, agent="none", model="none") == ("old", "new")

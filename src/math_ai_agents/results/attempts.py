@@ -96,7 +96,10 @@ def _by_path(results: Results, path: Labels) -> Results:
         )
     split = (agent.names[code] for code in np.flatnonzero(np.bincount(owner) > 1).tolist())
     if pooled := [name for name in split if name not in twice]:
-        notes.append(f"The paths that hold tasks or trials of {listed(pooled)} are joined.")
+        notes.append(
+            f"The paths that hold tasks or trials of {listed(pooled)} are joined. To call each by "
+            "its path, give --column agent=none --column model=none."
+        )
     sharing = Counter(where for _, where in pairs)
     names = [
         name if name not in twice else where if sharing[where] == 1 else f"{name} ({where})"
