@@ -2,6 +2,7 @@
 
 from dataclasses import FrozenInstanceError
 
+import pandas as pd
 import pytest
 
 from math_ai_agents import (
@@ -76,3 +77,8 @@ def test_a_long_horizon_that_settles_gives_what_a_shorter_one_does():
 def test_arguments_are_checked(function, given, change):
     with pytest.raises(InputError, match=next(iter(change))):
         function(**given | change)
+
+
+def test_a_frames_own_headings_are_no_choice_of_columns():
+    with pytest.raises(InputError, match="columns: found"):
+        evaluate_off_policy(**OFF_POLICY | {"columns": pd.DataFrame(CLICKS).columns})

@@ -104,7 +104,7 @@ class Inputs(BaseModel):
     def parse(cls, given: Mapping[str, Any]) -> Self:
         """Checked inputs, or an InputError that lists what is wrong."""
         cls.check_names(given)
-        if given.get("columns") and all(given.get(name) is None for name in ("log", "results")):
+        if all(given.get(name) is None for name in ("log", "results")) and given.get("columns"):
             raise InputError("columns: there is no log or table of results for it to describe.")
         try:
             return cls.model_validate(dict(given), context=given)
