@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 
 import pytest
 
+from math_ai_agents.chapters.ch16_agent_audit.wording import CURES
 from math_ai_agents.reports.page_html import SIGNATURE
 
 NASTY = "<script>alert(1)</script>"
@@ -64,7 +65,8 @@ def test_a_failed_check_exits_1_and_still_reports(tmp_path, run):
     assert (
         status == 1 and json.loads(out)["quantities"]["checks"]["stationary"]["status"] == "failed"
     )
-    assert run(log)[0] == 1
+    status, out, _ = run(log)
+    assert status == 1 and " ".join(out.split()).count(CURES["stationary"]) == 1
     assert "Where the checks fail" in page.read_text(encoding="utf-8")
 
 

@@ -1,6 +1,7 @@
 """A report as plain text: cut down to about a screen, and saying what was left out."""
 
 import json
+import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -20,6 +21,7 @@ MAX_ROWS = 25
 MAX_ITEMS = 12
 MAX_CELL = 48
 WIDTH = 100
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 # A report of release 0.1.0 has no `bounds`, and shows them by these endings of a column's name.
 _SAVED_BOUNDS = {
     "lower": ("lower", "at_least", "epsilon_needed", "epsilon_for_envelope"),
@@ -191,11 +193,15 @@ def page_text(page: Page, report: Mapping[str, Any]) -> str:
     def bullets(title: str, items: Sequence[str]) -> str:
         return "\n".join([title, *(wrapped(f"- {item}", "  ") for item in items)]) * bool(items)
 
+    def unsaid(paragraph: str) -> str:
+        said = {sentence for each in page.advice for sentence in _SENTENCE_END.split(each)}
+        return " ".join(each for each in _SENTENCE_END.split(paragraph) if each not in said)
+
     verdict, *findings = report["interpretation"].split("\n\n")
     blocks = [
         wrapped(verdict),
         bullets("What to do:", page.advice),
-        *(wrapped(each) for each in findings if each not in page.advice),
+        *(wrapped(unsaid(each)) for each in findings),
         "\n".join(wrapped(f"{badge.label}: {badge.text}") for badge in page.badges),
     ]
     for each in (each for each in page.listings if each.rows):
