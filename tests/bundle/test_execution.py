@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import threading
 import time
 
 import pytest
@@ -145,3 +146,17 @@ def test_a_new_file_in_a_listed_folder_and_a_changed_one_elsewhere_are_seen(
     for changed in (far, tmp_path / "here" / "runs" / "2.txt"):
         changed.write_text("2")
     assert staleness(read_notebook(path)) == ["../far/log.csv has changed", "runs has changed"]
+
+
+@pytest.mark.slow
+def test_a_kernel_ends_by_itself_even_if_its_control_thread_would_hang(tmp_path):
+    hang = (
+        "import sys, threading, time\n"
+        "def flush(sleep=time.sleep, thread=threading.current_thread):\n"
+        "    sleep(60 * (thread().name == 'Control'))\n"
+        "sys.stdout.flush = sys.__stdout__.flush = flush"
+    )
+    with kernel.fresh_kernel(tmp_path, kernel.Limits(60, 1, threading.Event())) as started:
+        started.greet()
+        list(started.answers(started.client.execute(hang), 60, 60))
+    assert started.process.returncode == 0

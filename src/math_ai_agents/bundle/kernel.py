@@ -114,10 +114,11 @@ def fresh_kernel(folder: Path, limits: Limits) -> Iterator[Kernel]:
             stderr=log.fileno(),
         )
         try:
-            client.start_channels(stdin=False, hb=False)
+            client.start_channels(stdin=False, hb=False, control=False)
             yield Kernel(process, client, private, limits.stop)
             # A polite end lets the notebook flush its files and remove its temporary ones.
-            client.shutdown()
+            # `client.shutdown` asks on the control channel, whose thread often hangs the exit.
+            client.shell_channel.send(client.session.msg("shutdown_request", {"restart": False}))
             with suppress(subprocess.TimeoutExpired):
                 process.wait(timeout=5)
         finally:
