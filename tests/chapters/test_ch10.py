@@ -109,3 +109,12 @@ def test_refusals(changes, message):
 def test_an_actor_that_sees_the_state_nears_three_steps():
     sighted = analyze(10, features="one-hot", critic_features="one-hot", alpha=0.01, samples=40)
     assert all(-3.1 < row["median_value"] < -3 for row in sighted["quantities"]["learners"])
+
+
+def test_learning_does_not_amplify_a_last_digit():
+    """Machines differ in the last digit of exp, and must still repeat a seeded run."""
+    finals = []
+    for start in (-3.0, -3.0 + 1e-15):
+        run = analyze(10, theta=[[0], [start]], samples=40, episodes=2_000, runs=3)["quantities"]
+        finals.append([row["median_value"] for row in run["learners"]])
+    assert finals[0] == pytest.approx(finals[1], rel=1e-10)

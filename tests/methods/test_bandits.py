@@ -95,3 +95,19 @@ def test_regret_against_hand_calculations():
     for name, per_pull in (("random", 0.5 / 3), ("greedy", 0.28 / 2.2)):
         regrets = ledgers[name].regret[:, -1]
         assert regrets.mean() == pytest.approx(500 * per_pull, abs=4 * stats.sem(regrets))
+
+
+def test_arms_with_the_same_record_tie_whatever_the_order_of_their_wins():
+    """Against a plain loop that counts wins in whole numbers, on the same random numbers."""
+    for seed in range(10):
+        pulled = play_bandit(np.array([0.9, 0.9]), 0.0, UCB, 2.0, 500, np.random.default_rng(seed))
+        rng, wins, pulls = np.random.default_rng(seed), [0, 0], [0, 0]
+        for time, found in enumerate(pulled, 1):
+            first, second = (
+                won / n + 2 * math.sqrt(math.log(time) / n) if n else math.inf
+                for won, n in zip(wins, pulls, strict=True)
+            )
+            arm = int(rng.random() < 0.5 if first == second else second > first)
+            assert found == arm
+            wins[arm] += rng.random() < 0.9
+            pulls[arm] += 1

@@ -37,7 +37,8 @@ def play_bandit(
 ) -> Ints:
     """[step] -> the arm pulled. `setting` is ε or c. Only the line that pays reads `means`."""
     arms = len(means)
-    pulls, averages, scores = np.zeros(arms, np.int64), np.zeros(arms), np.zeros(arms)
+    pulls, totals = np.zeros(arms, np.int64), np.zeros(arms)
+    averages, scores = np.zeros(arms), np.zeros(arms)
     one_state, pulled = np.array([0, arms]), np.empty(steps, np.int32)
     for time in range(steps):
         stop_if_interrupted()
@@ -54,7 +55,9 @@ def play_bandit(
             arm = greedy(scores, one_state, 0, rng)
         reward = rng.normal(means[arm], noise) if noise else 1.0 * (rng.random() < means[arm])
         pulls[arm] += 1
-        averages[arm] += (reward - averages[arm]) / pulls[arm]
+        totals[arm] += reward
+        # A running mean would round by the order of the wins, and equal records would not tie.
+        averages[arm] = totals[arm] / pulls[arm]
         pulled[time] = arm
     return pulled
 

@@ -25,6 +25,8 @@ class Answers:
     ballot: Ints  # entries that are one answer to a vote share a number
 
     def kl(self, n: int) -> float:
+        if n == 1:  # Nothing is selected, and rounding must not lift this above its bound of 0.
+            return 0.0
         selected = selection(self.probability, self.judge, n)
         return kl_divergence(log(selected), log(self.probability))
 

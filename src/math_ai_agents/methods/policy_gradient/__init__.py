@@ -43,15 +43,20 @@ def room_for(max_steps: int) -> Episode:
 
 
 @compiled_inline
-def softmax_at(agent: Agent, sampler: Sampler, state: int) -> None:
-    """Fill in the policy at one state. Taking off the top preference keeps exp from overflowing."""
+def softmax_at(agent: Agent, sampler: Sampler, state: int, rounded: bool) -> None:
+    """Fill in the policy at one state. Taking off the top preference keeps exp from overflowing.
+
+    Play uses odds `rounded` to single precision. Machines differ in the last digit of exp, and
+    learning would amplify that until one seed gave different runs.
+    """
     pairs = range(sampler.first_pair[state], sampler.first_pair[state + 1])
     policy, top, total = agent.policy, -np.inf, 0.0
     for pair in pairs:
         policy[pair] = dot(agent.theta[sampler.pair_action[pair]], agent.x, state)
         top = max(top, policy[pair])
     for pair in pairs:
-        policy[pair] = 1.0 if policy[pair] == top else np.exp(policy[pair] - top)
+        odds = 1.0 if policy[pair] == top else np.exp(policy[pair] - top)
+        policy[pair] = np.float32(odds) if rounded else odds
         total += policy[pair]
     for pair in pairs:
         policy[pair] /= total
@@ -61,7 +66,8 @@ def softmax_at(agent: Agent, sampler: Sampler, state: int) -> None:
 def whole_policy(agent: Agent, sampler: Sampler) -> Floats:
     """[pair] -> its chance, at every state."""
     for state in range(len(sampler.first_pair) - 1):
-        softmax_at(agent, sampler, state)
+        softmax_at(agent, sampler, state, False)
+    agent.known[:] = False  # play must round these for itself
     return agent.policy.copy()
 
 
@@ -73,7 +79,7 @@ def play_episode(
     state = episode.state[0] = reset(sampler, rng)
     for t in range(len(episode.pair)):
         if not agent.known[state]:
-            softmax_at(agent, sampler, state)
+            softmax_at(agent, sampler, state, True)
             agent.known[state] = True
         pair, draw = np.int64(sampler.first_pair[state]), rng.random()
         while pair < sampler.first_pair[state + 1] - 1 and draw >= agent.policy[pair]:
