@@ -83,7 +83,8 @@ def test_borderline_verdicts_agree_with_running_the_update():
         updates = updates_of(x, np.eye(n)[rng.integers(n, size=n)], rng.integers(0, 3, n), reward)
         start = rng.normal(size=k)
         found = stability(updates, 1.0, start)
-        alpha = min(0.05, found.largest_step / 2)
+        # An orbit has no largest step: its eigenvalues' real parts are rounding, of either sign.
+        alpha = 0.05 if found.verdict == "circling" else min(0.05, found.largest_step / 2)
         early, late = expected_path(updates, 1.0, alpha, start, np.array([10**6, 2 * 10**6]))
         settled = bool(np.isfinite(late).all() and np.abs(late - early).max() < 1e-5)
         assert settled == (found.verdict in ("stable", "neutral")), found
