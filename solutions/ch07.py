@@ -24,7 +24,7 @@ PREDICTIONS = {"P1": "thompson", "P2": False}
 
 def play(means, use_ucb, steps, rng):
     arms = range(len(means))
-    averages, pulls, pulled = [0.0] * len(means), [0] * len(means), []
+    averages, wins, pulls, pulled = [0.0] * len(means), [0] * len(means), [0] * len(means), []
     for t in range(1, steps + 1):
         if not use_ucb:
             chances = epsilon_greedy_chances(averages, 0.1)
@@ -34,7 +34,8 @@ def play(means, use_ucb, steps, rng):
             chances = epsilon_greedy_chances(ucb_scores(averages, pulls, t, 1.0), 0.0)
         (arm,) = rng.choices(arms, chances)
         pulls[arm] += 1
-        averages[arm] += ((rng.random() < means[arm]) - averages[arm]) / pulls[arm]
+        wins[arm] += rng.random() < means[arm]
+        averages[arm] = wins[arm] / pulls[arm]
         pulled.append(arm)
     return pulled
 
